@@ -1,6 +1,8 @@
 """Runs the real service on a thread, which saves each test the seconds that a new process takes."""
 
 import os
+import shutil
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
@@ -15,6 +17,7 @@ from monitor.service.store import users
 from monitor.service.store.inspection import count_users, stored_alerts
 from monitor.service.store.store import open_store
 from scripts.service_process import read_topic, total, wait_until
+from tests.requirements import unavailable
 
 SASL_PASSWORD = "canary-sasl-password"
 
@@ -53,6 +56,16 @@ class Feed:
                 key, value = each.user.encode() if partition is None else None, to_record(each)
             producer.send(self.writings_topic, value, key, partition=partition)
         producer.close(30)
+
+    def kcat(self, *options, sent=b""):
+        if not shutil.which("kcat"):
+            unavailable("kcat is not installed")
+        return subprocess.check_output(["kcat", "-b", self.address, *options], input=sent, timeout=60)
+
+    def litter(self, topic, header, partition=0):
+        """Three records of another program's: text, a null value, and bytes that are no text."""
+        options = ["-P", "-t", topic, "-p", str(partition), "-K", ":", "-Z", "-H", header]
+        self.kcat(*options, sent=b"a:hello\nb:\n\xff:\xff\x00\n")
 
     def alerts(self, isolation="read_committed"):
         records = read_topic(self.address, self.alerts_topic, isolation)

@@ -269,6 +269,19 @@ def test_verdicts_on_the_topic_count_once_and_bad_ones_are_rejects(sqlite_url, f
 
 
 @pytest.mark.servers
+def test_foreign_records_hold_up_no_verdict(sqlite_url, feed, starter):
+    feed.admin.create_topics({feed.verdicts_topic: {"num_partitions": 1}}, wait_for_metadata=True)
+    feed.litter(feed.verdicts_topic, b"caf\xe9=1")
+    with serving(starter, store=sqlite_url, **feed.settings) as service:
+        feed.send([Writing(user="7", text=DISCLOSURE)])
+        service.wait_for("alerts_total", 1)
+        send(feed, [Verdict(user="7", verdict="risk")])
+        service.wait_for("verdicts_total", 1)
+        service.wait_for("rejects_total", 3)
+        assert service.metric("rejects_total", reason="no_value") == 1
+
+
+@pytest.mark.servers
 def test_three_workers_under_kill_9_learn_what_one_does(
     sqlite_url, postgres_url, feed, trained, model_path, halves, answers, tmp_path
 ):

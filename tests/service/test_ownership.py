@@ -9,7 +9,6 @@ from monitor.errors import MonitorError
 from monitor.service.kafka.ownership import group_id
 from monitor.service.settings import Settings
 from monitor.service.store.store import open_store
-from tests.requirements import unavailable
 from tests.service.harness import replayed_alerts, serving
 
 pytestmark = pytest.mark.servers
@@ -60,11 +59,13 @@ def test_a_new_store_does_not_publish_an_old_ones_alerts_again(trained, feed, al
 
 
 @pytest.mark.parametrize("header", [b"origin=elsewhere", b"caf\xe9=1"])
-def test_foreign_records_on_the_alerts_topic_stop_no_new_store(trained, feed, sqlite_url, header):
-    if not shutil.which("kcat"):
-        unavailable("kcat is not installed")
-    feed.admin.create_topics({feed.alerts_topic: {"num_partitions": 2}}, wait_for_metadata=True)
-    kcat = ["kcat", "-P", "-b", feed.address, "-t", feed.alerts_topic, "-H", header]
-    subprocess.run(kcat, input=b"hello\n", check=True)
+def test_foreign_records_stop_no_new_store_and_hide_no_old_one(trained, feed, alerted, sqlite_url, header):
+    feed.admin.create_topics({feed.alerts_topic: {"num_partitions": 1}}, wait_for_metadata=True)
+    feed.litter(feed.alerts_topic, header)
     with serving(trained, store=sqlite_url, **feed.settings) as service:
         service.wait_for("relay_active", 1)
+        feed.send(alerted)
+        service.wait_for("alerts_relayed_total", 1)
+    new = {"store": f"{sqlite_url}2", **feed.settings}
+    with pytest.raises(MonitorError, match="another store's alerts"), serving(trained, **new):
+        pass

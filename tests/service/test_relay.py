@@ -34,11 +34,14 @@ def earlier_relay(feed, waiting, sqlite_url):
     producer.init_transactions()
     producer.begin_transaction()
     for alert in waiting[: len(waiting) // 2]:
-        value, headers = alert.model_dump_json().encode(), [(ID_HEADER, alert.id.encode())]
-        producer.send(feed.alerts_topic, value, alert.user.encode(), headers)
+        producer.send(feed.alerts_topic, *record_of(alert))
     producer.flush()
     yield producer
     producer.close(5)
+
+
+def record_of(alert):
+    return alert.model_dump_json().encode(), alert.user.encode(), [(ID_HEADER, alert.id.encode())]
 
 
 def relay(trained, feed, url):
@@ -53,6 +56,21 @@ def test_alerts_that_were_published_but_not_marked_are_not_sent_again(
     earlier_relay.commit_transaction()
     assert relay(trained, feed, sqlite_url) == len(waiting) - len(waiting) // 2 < len(waiting)
     assert feed.alerts() == waiting
+
+
+@pytest.mark.parametrize("header", [b"alert-id", b"caf\xe9=1"])
+def test_foreign_records_neither_stall_the_relay_nor_hide_what_was_published(
+    trained, feed, waiting, earlier_relay, sqlite_url, header
+):
+    for partition in range(2):
+        feed.litter(feed.alerts_topic, header, partition)
+    earlier_relay.send(feed.alerts_topic, b"{}", headers=[(ID_HEADER, b"\xff")])
+    earlier_relay.send(feed.alerts_topic, *record_of(waiting[-1]))
+    earlier_relay.commit_transaction()
+    assert relay(trained, feed, sqlite_url) == len(waiting) - len(waiting) // 2 - 1
+    # The independent reader of the other tests cannot read these headers either.
+    headers = feed.kcat("-C", "-t", feed.alerts_topic, "-e", "-f", "%h\n")
+    assert [headers.count(alert.id.encode()) for alert in waiting] == [1] * len(waiting)
 
 
 def test_a_relay_that_wakes_in_mid_transaction_is_fenced(trained, feed, waiting, earlier_relay, sqlite_url):

@@ -1,13 +1,12 @@
 """Keeps stores that use one cluster out of each other's way."""
 
-import time
 from contextlib import closing
 
 from kafka import TopicPartition
-from kafka.errors import CorruptRecordError
 
 from monitor.errors import MonitorError
-from monitor.service.kafka.clients import REQUEST_SECONDS, Cluster, discard
+from monitor.service.kafka.clients import Cluster
+from monitor.service.kafka.headers import header_values
 from monitor.service.kafka.topics import Topic, Topics
 from monitor.service.settings import Settings
 from monitor.service.store import progress
@@ -46,32 +45,9 @@ def check_alerts_topic(settings: Settings, cluster: Cluster, store: Store) -> No
             for partition, (first, end) in topics.extents(topic.name, range(topic.partitions)).items()
             if first < end
         }
-        if starts and _has_other_stores_alert(cluster, starts, store.id.encode()):
+        if header_values(cluster, STORE_HEADER, starts) - {store.id.encode()}:
             raise MonitorError(
                 f"{store.name}: the topic {topic.name} has another store's alerts. This one would publish "
                 "them again, forgotten users' too. Give the old store as --store, give another "
                 "--alerts-topic, or set MONITOR_SHARE_ALERTS_TOPIC=true."
             )
-
-
-def _has_other_stores_alert(cluster: Cluster, starts: dict[TopicPartition, int], own: bytes) -> bool:
-    consumer = cluster.consumer(fetch_max_wait_ms=100)
-    try:
-        consumer.assign(list(starts))
-        for place, start in starts.items():
-            consumer.seek(place, start)
-        ends = consumer.end_offsets(list(starts))
-        deadline = time.monotonic() + REQUEST_SECONDS
-        while any((consumer.position(place, 1000) or 0) < end for place, end in ends.items()):
-            if time.monotonic() > deadline:
-                raise TimeoutError
-            for records in consumer.poll(100, max_records=5000).values():
-                deadline = time.monotonic() + REQUEST_SECONDS
-                if any(dict(record.headers).get(STORE_HEADER, own) != own for record in records):
-                    return True
-    except CorruptRecordError:
-        # The client cannot read past a header whose name is not UTF-8, which no store writes.
-        pass
-    finally:
-        discard(consumer)
-    return False

@@ -8,7 +8,7 @@ learn what they got through. The lease only keeps relays from fencing each other
 import logging
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
 from typing import Any
 
@@ -17,6 +17,7 @@ from kafka import TopicPartition
 
 from monitor.service.health import Health
 from monitor.service.kafka.clients import REQUEST_SECONDS, Cluster, discard, within
+from monitor.service.kafka.headers import header_values
 from monitor.service.kafka.ownership import STORE_HEADER, cursor_source, transactional_id
 from monitor.service.kafka.topics import Topics
 from monitor.service.metrics import Metrics
@@ -122,39 +123,20 @@ class Relay:
         cursors = progress.positions(self._store, source, dict.fromkeys(extents, 0))
         # Read after the extents, so that whatever lies within them is either marked already or listed here.
         waiting = {stored.alert.id: stored.number for page in alerts.outbox(self._store) for stored in page}
-        unread = {}
+        starts, ends = {}, {}
         for partition, (first, end) in extents.items():
             cursor = cursors[partition].offset
             start = cursor if first <= cursor <= end else first
             if waiting and start < end:
-                unread[TopicPartition(topic.name, partition)] = (start, end)
-        found = [waiting[alert_id] for alert_id in self._published_ids(unread) if alert_id in waiting]
+                place = TopicPartition(topic.name, partition)
+                starts[place], ends[place] = start, end
+        # An open transaction before an end holds the reading back until it is decided, which is what we need.
+        published = header_values(self._cluster, ID_HEADER, starts, ends, self._lease.held)
+        found = [number for alert_id, number in waiting.items() if alert_id.encode() in published]
         if found:
             log.info("%d alerts in the outbox were on the topic already.", len(found))
         self._record(source, found, {partition: end for partition, (_, end) in extents.items()})
         return source
-
-    def _published_ids(self, unread: dict[TopicPartition, tuple[int, int]]) -> Iterator[str]:
-        if not unread:
-            return
-        consumer = self._cluster.consumer(fetch_max_wait_ms=100)
-        try:
-            consumer.assign(list(unread))
-            for place, (start, _) in unread.items():
-                consumer.seek(place, start)
-            deadline = time.monotonic() + REQUEST_SECONDS
-            # An open transaction holds the position back until it is decided, which is what we need.
-            while any((consumer.position(place, 1000) or 0) < end for place, (_, end) in unread.items()):
-                if time.monotonic() > deadline or not self._lease.held():
-                    raise OutageError(
-                        "kafka", f"{self._cluster.name}: {self._topic} cannot be read to its end."
-                    )
-                for records in consumer.poll(100, max_records=5000).values():
-                    deadline = time.monotonic() + REQUEST_SECONDS
-                    for record in records:
-                        yield (dict(record.headers).get(ID_HEADER) or b"").decode(errors="replace")
-        finally:
-            discard(consumer)
 
     def _record(self, source: str, numbers: list[int], ends: Mapping[int, int]) -> None:
         """Marks and cursors commit together: every alert before a cursor is marked."""
