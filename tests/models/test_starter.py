@@ -51,6 +51,8 @@ STATED = {
     "Diagnosed with depression last year": "diagnosis of depression",
     "Feeling suicidal what do I do?": "thoughts of suicide",
     "Feeling suicidal is exhausting": "thoughts of suicide",
+    "I can't go fucking\ton": "hopelessness",
+    "She left.Sad day!\nNothing new?Diagnosed with depression": "diagnosis of depression",
 }
 NOT_STATED = [
     "I no longer want to kill myself.",

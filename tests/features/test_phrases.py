@@ -1,0 +1,37 @@
+"""A wording with no cue would never be found."""
+
+import re
+from itertools import product
+from re import _parser
+
+import pytest
+
+from monitor.features.phrases import CUES, SIGNS
+
+
+def wordings(pattern):
+    """Every text that a parsed pattern describes, with each repeat taken at most once."""
+    return map("".join, product(*(choices(kind.name, value) for kind, value in pattern)))
+
+
+def choices(kind, value):
+    match kind, value:
+        case "LITERAL", code:
+            return [chr(code)]
+        case "BRANCH", (_, branches):
+            return [text for branch in branches for text in wordings(branch)]
+        case "IN", members:
+            return [text for member in members for text in wordings([member])]
+        case "MAX_REPEAT", (0, _, repeated):
+            return ["", *wordings(repeated)]
+        case "ASSERT" | "ASSERT_NOT", _:
+            return [""]
+    raise NotImplementedError(kind)
+
+
+@pytest.mark.parametrize("sign", SIGNS, ids=lambda sign: sign.name)
+def test_every_wording_holds_a_cue(sign):
+    cue = re.compile(rf"\b(?:{'|'.join(CUES)})")
+    texts = [text for phrase in sign.phrases for text in wordings(_parser.parse(phrase))]
+    assert len(texts) >= len(sign.phrases)
+    assert [text for text in texts if not cue.search(text)] == []
