@@ -98,7 +98,7 @@ def send(feed, records):
 
 
 def test_label_closes_an_alert_and_only_new_evidence_raises_another(write, command):
-    (first,) = write(DISCLOSURE, DISCLOSURE)
+    (first,) = write(DISCLOSURE, CALM)
     assert "confirmed" in command("label", "u", "risk")
     assert "already" in command("label", "u", "RISK", "--alert", first.id)
     assert "replaces" in command("label", "u", "no-risk")
@@ -113,12 +113,30 @@ def test_label_closes_an_alert_and_only_new_evidence_raises_another(write, comma
         command("label", "u", "maybe")
 
 
-def test_answering_an_alert_does_not_erase_a_weightier_writing_that_followed_it(write, command):
-    (first,) = write(DISCLOSURE)
-    assert write("I want to kill myself. I feel worthless and hopeless.") == [first]
-    assert "evidence stays" in command("label", "u", "no-risk", "--alert", first.id)
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize(
+    ("alerting", "later"),
+    [
+        (DISCLOSURE, ["I want to kill myself. I feel worthless and hopeless."]),
+        (DISCLOSURE, ["I want to die.", "I feel hopeless and worthless."]),
+        (f"{DISCLOSURE} I take my antidepressants.", ["I want to kill myself."]),
+    ],
+    ids=["weightier", "weightier together", "lighter but alarming"],
+)
+def test_answering_an_alert_does_not_erase_what_followed_it(write, command, named, alerting, later):
+    (first,) = write(alerting)
+    assert write(*later) == [first]
+    assert "evidence stays" in command("label", "u", "no-risk", *(["--alert", first.id] if named else []))
     _, second = write("I can't sleep.")
-    assert second.evidence.writings[0].k == 2
+    assert 2 in [each.k for each in second.evidence.writings]
+    assert "Only new writings" in command("label", "u", "no-risk")
+    assert write("I can't sleep.") == [first, second]
+
+
+def test_a_slight_writing_after_an_alert_does_not_keep_its_evidence(write, command):
+    (first,) = write(DISCLOSURE, CALM, "I can't sleep.")
+    assert "Only new writings" in command("label", "u", "no-risk")
+    assert write("I can't sleep.") == [first]
 
 
 def test_a_rollback_skips_a_version_that_was_rolled_back(url, command, starter, halves, answers, tmp_path):

@@ -46,8 +46,8 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
 
     newest = select(alerts.c.payload, alerts.c.raised_at).where(alerts.c.user_key == key)
     alert = transaction.execute(newest.order_by(alerts.c.number.desc()).limit(1)).first()
-    named = Alert.model_validate_json(alert.payload) if verdict.alert and alert else None
-    if verdict.alert and (named is None or named.id != verdict.alert):
+    answered = Alert.model_validate_json(alert.payload) if alert else None
+    if verdict.alert and (answered is None or answered.id != verdict.alert):
         raise BadVerdict("other_alert")
     if last and earlier:
         # A copy of the last verdict, sent before a new alert was raised, is no answer to that alert.
@@ -59,7 +59,8 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
                 return "repeated"
             raise BadVerdict("late_verdict")
 
-    effect, after, reviewed = review(state, earlier, verdict.at_risk, named.k if named else None)
+    # Named or not, the alert is all that the reviewer is known to have seen.
+    effect, after, reviewed = review(state, earlier, verdict.at_risk, answered.k if answered else None)
     if effect == "repeated":
         transaction.execute(update(verdicts).where(own).values(sent_at=sent_at))
         return effect
