@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from monitor.model_file import ModelFile
 from monitor.service.health import Health
@@ -19,16 +20,24 @@ log = logging.getLogger(__name__)
 LOOK_SECONDS = 2
 # Learning shares its process with a worker, so it rests this many times as long as it last took.
 REST = 10
+BACK_TO_BASE = "Verdicts that the last version learned from are withdrawn, so the base serves again."
+
+
+class _Outcome(NamedTuple):
+    version: str | None
+    """The one that was put in use, if any."""
+    remark: str
+    learned: bool = False
 
 
 def learn_now(store: Store) -> tuple[str | None, str]:
     """One round, which also ends a pause. Returns the version that it put in use, if any, and a remark."""
     with store.reading() as transaction:
         line = versions.line(transaction)
-    return _round(store, line)
+    return _round(store, line)[:2]
 
 
-def _round(store: Store, line: versions.Line) -> tuple[str | None, str]:
+def _round(store: Store, line: versions.Line) -> _Outcome:
     # river and scipy take seconds to import, which a service with no verdicts never spends.
     from monitor.learning.versions import learn
 
@@ -43,9 +52,13 @@ def _round(store: Store, line: versions.Line) -> tuple[str | None, str]:
         # Alerts matter more than learning. Only the kind is named, since a message could quote evidence.
         version, remark = None, f"Learning failed with {type(error).__name__}. Please report it."
         log.error("%s", remark)
+    learned = version is not None
+    # New verdicts that teach nothing are no reason to drop what sound ones taught.
+    if not learned and versions.rests_on_withdrawn_verdicts(store, line):
+        version, remark = base, f"{remark} {BACK_TO_BASE}"
     if not versions.publish(store, line, stock, version, remark):
-        return None, "A rollback or another round came first, so this one was dropped."
-    return version.version if version else None, remark
+        return _Outcome(None, "A rollback or another round came first, so this one was dropped.")
+    return _Outcome(version.version if version else None, remark, learned)
 
 
 class Trainer:
@@ -83,6 +96,6 @@ class Trainer:
             self._lease.release()
 
     def _learn(self, line: versions.Line) -> None:
-        version, remark = _round(self._store, line)
-        self._metrics.rounds.labels("version" if version else "withheld").inc()
-        log.info("%s %s", f"Version {version} is ready." if version else "No new version.", remark)
+        version, remark, learned = _round(self._store, line)
+        self._metrics.rounds.labels("version" if learned else "withheld").inc()
+        log.info("%s %s", f"Version {version} is ready." if learned else "No new version.", remark)

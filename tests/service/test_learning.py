@@ -151,6 +151,48 @@ def test_a_rollback_skips_a_version_that_was_rolled_back(url, command, starter, 
     assert len(learned - {starter.version}) == 2
 
 
+def reversed_verdict(verdict):
+    return Verdict(user=verdict.user, verdict="no-risk" if verdict.at_risk else "risk")
+
+
+@pytest.mark.parametrize("withdrawal", ["corrected", "reversed", "forgotten"])
+def test_a_version_does_not_outlast_the_verdicts_that_taught_it(
+    url, command, starter, halves, answers, tmp_path, withdrawal
+):
+    feed = save(tmp_path / "in", halves[0])
+    serve_input(starter, feed, url)
+    give(url, answers)
+    command("learn")
+    assert in_use(url) != starter.version
+    at_risk = [each for each in answers if each.at_risk]
+    if withdrawal == "forgotten":
+        with open_store(url) as store:
+            for each in at_risk[3:]:
+                erasure.forget(store, each.user)
+        serve_input(starter, feed, url)
+    else:
+        give(url, map(reversed_verdict, at_risk[3:] if withdrawal == "corrected" else answers))
+        assert f"Version {starter.version} is in use" in command("learn")
+    assert in_use(url) == starter.version
+    with pytest.raises(MonitorError, match="no version came before"):
+        command("rollback")
+    if withdrawal != "forgotten":
+        give(url, answers)
+        serve_input(starter, feed, url)
+        assert in_use(url) != starter.version
+
+
+def test_new_verdicts_that_teach_nothing_leave_the_version(sqlite_url, starter, halves, answers, tmp_path):
+    serve_input(starter, save(tmp_path / "in", halves[0]), sqlite_url)
+    sound = len(answers) // 2
+    give(sqlite_url, answers[:sound])
+    with open_store(sqlite_url) as store:
+        learned, _ = trainer.learn_now(store)
+        give(sqlite_url, map(reversed_verdict, answers[sound:]))
+        assert trainer.learn_now(store)[0] is None
+    assert in_use(sqlite_url) == learned != starter.version
+
+
 def test_a_late_copy_of_a_verdict_neither_closes_a_newer_alert_nor_undoes_a_correction(write, url):
     write(DISCLOSURE)
     no_risk = Verdict(user="u", verdict="no-risk")

@@ -71,6 +71,17 @@ def stock(transaction: Transaction) -> Stock:
     )
 
 
+def standing_since(transaction: Transaction, space: str, at_risk: bool, moment: float) -> int:
+    """How many verdicts of one kind could teach at that moment, and have not been given anew or erased."""
+    query = select(verdicts.c.state).where(
+        verdicts.c.model.in_(models.numbers_in(transaction, space)),
+        verdicts.c.at_risk == at_risk,
+        verdicts.c.sent_at <= moment,
+    )
+    states = transaction.execute(query.limit(MOST_PER_VERDICT + MOST_AUDITED)).scalars()
+    return sum(bool(UserState.unpack(state, b"").evidence) for state in states)
+
+
 def load(store: Store, space: str) -> list[Subject]:
     """Everything that models of this feature space can read."""
     with store.reading() as transaction:

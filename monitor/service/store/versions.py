@@ -10,6 +10,7 @@ from monitor.errors import MonitorError
 from monitor.learning.cadence import Stock
 from monitor.model_file import ModelFile
 from monitor.service.store import models as stored_models
+from monitor.service.store import subjects
 from monitor.service.store.database import Transaction
 from monitor.service.store.schema import identity, lines, models, progress, scored
 from monitor.service.store.store import Store
@@ -62,8 +63,24 @@ def serving(transaction: Transaction, base: int) -> int:
     return int(transaction.execute(_SERVING, {"own": base}).scalar_one())
 
 
+def rests_on_withdrawn_verdicts(store: Store, now: Line) -> bool:
+    """Whether the version in use learned from more verdicts, of either kind, than still stand from then."""
+    if now.serving == now.base:
+        return False
+    with store.reading() as transaction:
+        version = stored_models.load(transaction, now.serving)
+        added_at = transaction.execute(
+            select(models.c.added_at).where(models.c.id == now.serving)
+        ).scalar_one()
+        learned = version.manifest.learned
+        return learned is not None and any(
+            subjects.standing_since(transaction, version.trained.space, at_risk, added_at) < taught
+            for at_risk, taught in ((True, learned.at_risk), (False, learned.controls))
+        )
+
+
 def publish(store: Store, before: Line, stock: Stock, version: ModelFile | None, remark: str) -> bool:
-    """Record a round of learning, and serve its version if it made one. False if the line has moved since."""
+    """Record a round of learning, and serve the version or base given. False if the line has moved since."""
     content = version.to_bytes() if version else b""
     with store.writing() as transaction:
         transaction.exclude_other_setups()
@@ -72,7 +89,8 @@ def publish(store: Store, before: Line, stock: Stock, version: ModelFile | None,
         number = before.serving
         if version:
             number = stored_models.add(transaction, version, content, before.base, remark)
-        if number != before.serving:
+        # A plain rollback from the base must not bring back the version that was withdrawn.
+        if number not in (before.serving, before.base):
             transaction.execute(update(models).where(models.c.id == number).values(replaced=before.serving))
         _change(transaction, before.base, serving=number, paused=False, remark=remark, **stock._asdict())
     return True
