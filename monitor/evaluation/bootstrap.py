@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints
-from monitor.evaluation.measures import DEADLINES, measure
+from monitor.evaluation.measures import DEADLINES, erde_costs, measure
 
 MOST_RESAMPLES = 2000
 # Over 10,000 users the intervals are narrow, and fewer resamples place them well enough.
@@ -59,14 +59,21 @@ def _resampled(labels: Bools, delays: Ints, deadlines: Sequence[int]) -> dict[st
     """
     generator = np.random.default_rng(0)
     classes = [members for members in (labels.nonzero()[0], (~labels).nonzero()[0]) if len(members)]
-    drawn_labels = labels[np.concatenate(classes)]
-    at_once = max(1, _CELLS_AT_ONCE // len(labels))
+    by_class = np.concatenate(classes)
     resamples = min(MOST_RESAMPLES, max(FEWEST_RESAMPLES, _CELLS // len(labels)))
+    if all(np.ptp(delays[members]) == 0 for members in classes):
+        # As with alerting everyone or no one, every resample is the run itself.
+        figures = measure(labels[by_class], delays[by_class], deadlines)
+        return {name: np.full(resamples, figure) for name, figure in figures.items()}
+
+    costs = {f"ERDE@{o}": erde_costs(labels, delays, o) for o in deadlines}
+    at_once = max(1, _CELLS_AT_ONCE // len(labels))
     blocks = []
     for start in range(0, resamples, at_once):
         size = min(at_once, resamples - start)
-        drawn = np.hstack([generator.choice(delays[members], (size, len(members))) for members in classes])
-        blocks.append(measure(drawn_labels, drawn, deadlines))
+        drawn = np.hstack([generator.choice(members, (size, len(members))) for members in classes])
+        erdes = {name: by_user[drawn].mean(axis=-1) for name, by_user in costs.items()}
+        blocks.append(erdes | measure(labels[by_class], delays[drawn], deadlines=()))
     return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 

@@ -114,6 +114,20 @@ def test_the_interval_of_recall_is_the_binomial_one():
     assert (low, high) == pytest.approx((0.5 - half, 0.5 + half), abs=0.006)
 
 
+def test_the_interval_of_erde_follows_from_that_of_recall_when_alerts_are_prompt_and_true():
+    users = np.arange(1000)
+    bounds = bootstrap.intervals(users % 5 == 0, (users % 10 == 0).astype(int))
+    assert bounds["ERDE@50"] == pytest.approx([0.2 * (1 - recall) for recall in reversed(bounds["recall"])])
+
+
+def test_a_run_that_treats_each_class_alike_has_intervals_of_no_width():
+    labels = np.arange(100) % 4 == 0
+    delays = np.where(labels, 7, 2)
+    for name, bounds in bootstrap.intervals(labels, delays).items():
+        assert bounds == pytest.approx((float(measure(labels, delays)[name]),) * 2)
+    assert bootstrap.paired(labels, delays, 0 * delays)["recall"] == (1, 1, 1, 2 / 2001)
+
+
 def test_pairing_finds_a_small_steady_gain_that_the_intervals_hide():
     users = np.arange(1000)
     labels, better, worse = users < 400, (users < 212).astype(int), (users < 200).astype(int)

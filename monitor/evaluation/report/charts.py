@@ -84,9 +84,12 @@ def overview_charts(results: Results) -> list[Chart]:
             return Chart(title, caption, _svg(axes))
 
     def by_k(title: str, caption: str, measure: Callable[[Bools, Ints], Floats]) -> Chart:
-        return chart(
-            title, caption, "writings seen, k", lambda delays: measure(labels, stopped_at(delays, steps))
-        )
+        def curve(delays: Ints) -> Floats:
+            # Past the last alert, every step has the same figure.
+            distinct, of_step = np.unique(steps.clip(max=delays.max()), return_inverse=True)
+            return measure(labels, stopped_at(delays, distinct))[of_step]
+
+        return chart(title, caption, "writings seen, k", curve)
 
     stopped = "Had the run stopped after k writings."
     return [
