@@ -99,6 +99,15 @@ def test_no_byte_of_the_id_stays_in_sqlites_files(trained, writings, history, tm
     assert USER not in done.stdout + done.stderr
 
 
+def test_forgetting_loads_no_model_code(trained, history, tmp_path, sqlite_url, run_monitor):
+    serve_input(trained, save(tmp_path / "history.jsonl", history), sqlite_url)
+    done = run_monitor("forget", USER, "--store", sqlite_url, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = set(re.findall(r"\| +(\S+)$", done.stderr, re.MULTILINE))
+    assert "Erased the user" in done.stdout
+    assert "sqlalchemy" in imported
+    assert not imported & {"numba", "monitor.model_file"}
+
+
 def test_files_and_dates_from_before_bring_no_one_back(url, trained, history, tmp_path):
     serve_input(trained, save(tmp_path / "first.jsonl", history[:100]), url)
     unread = save(tmp_path / "second.jsonl", history[100:])

@@ -1,21 +1,25 @@
 """Every model that has served, and the feature space that evidence must be written in."""
 
 import time
+from typing import TYPE_CHECKING
 
 from sqlalchemy import insert, select, update
 
 from monitor.errors import MonitorError
 from monitor.learning.cadence import Stock
-from monitor.model_file import ModelFile
 from monitor.policies.costs import AS_TRAINED, Costs
 from monitor.service.store.database import Transaction
 from monitor.service.store.schema import identity, lines, models, users
 from monitor.service.store.store import Store
 
+if TYPE_CHECKING:
+    # It brings in numba, which `monitor forget` would wait for and never use.
+    from monitor.model_file import ModelFile
+
 _SPACE = select(identity.c.space)
 
 
-def register(store: Store, model_file: ModelFile, reset_evidence: bool) -> int:
+def register(store: Store, model_file: "ModelFile", reset_evidence: bool) -> int:
     """Admit a model to the store, and return the number by which states refer to it."""
     space, version = model_file.model.space, model_file.version
     with store.writing() as transaction:
@@ -38,7 +42,11 @@ def register(store: Store, model_file: ModelFile, reset_evidence: bool) -> int:
 
 
 def add(
-    transaction: Transaction, model_file: ModelFile, content: bytes, base: int | None = None, remark: str = ""
+    transaction: Transaction,
+    model_file: "ModelFile",
+    content: bytes,
+    base: int | None = None,
+    remark: str = "",
 ) -> int:
     """A version is stored once and never changed. Call with other setups excluded."""
     version = model_file.version
@@ -59,6 +67,8 @@ def numbers_in(transaction: Transaction, space: str) -> set[int]:
     return set(transaction.execute(select(models.c.id).where(models.c.space == space)).scalars())
 
 
-def load(transaction: Transaction, number: int, costs: Costs = AS_TRAINED) -> ModelFile:
+def load(transaction: Transaction, number: int, costs: Costs = AS_TRAINED) -> "ModelFile":
+    from monitor.model_file import ModelFile
+
     content = transaction.execute(select(models.c.content).where(models.c.id == number)).scalar_one()
     return ModelFile.from_bytes(content, costs)
