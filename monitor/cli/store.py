@@ -1,7 +1,8 @@
 """The commands that read or change a store: `alerts`, `explain`, `rejects` and `forget`."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +12,7 @@ import typer
 from monitor.cli.options import AsJson
 from monitor.cli.service_options import Config, Store, settings_from
 from monitor.cli.terminal import note, printable
+from monitor.collector import collector_paused
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
@@ -25,6 +27,14 @@ OUT_OF_REACH = (
     "store, to keep earlier writings from counting again; later ones start a new history."
 )
 POSTGRES_REMAINS = "PostgreSQL's files hold deleted rows until they are overwritten, and so does its WAL."
+
+
+@contextmanager
+def _mostly_imports() -> Iterator[None]:
+    """Spares a short command the collector's walks over what it imports, both as it runs and as it exits."""
+    with collector_paused():
+        yield
+        gc.freeze()
 
 
 @commands.command()
@@ -56,6 +66,7 @@ def print_alerts(listed: Iterable["Alert"]) -> None:
 
 
 @commands.command()
+@_mostly_imports()
 def explain(
     user: Annotated[str, typer.Argument(metavar="USER")],
     store: Store = None,
@@ -111,6 +122,7 @@ def rejects(store: Store = None, as_json: AsJson = False, config: Config = None)
 
 
 @commands.command()
+@_mostly_imports()
 def forget(
     users: Annotated[list[str], typer.Argument(metavar="USER...")], store: Store = None, config: Config = None
 ) -> None:
