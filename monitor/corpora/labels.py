@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from monitor.corpora.entries import MOST_NAMED, counted, some_of
-from monitor.corpora.layout import Layout
+from monitor.corpora.layout import Layout, has_texts
 from monitor.corpora.user_lists import read_truth, to_label
 from monitor.errors import MonitorError
 
@@ -72,7 +72,12 @@ def _nearby_truth(layout: Layout, users: Collection[str], notes: list[str]) -> d
     """Several truth files may lie together, so those count that name a user of this corpus."""
     labels: dict[str, bool] = {}
     for path in layout.truth_files:
-        truth = read_truth(path)
+        try:
+            truth = read_truth(path)
+        except MonitorError as error:
+            raise MonitorError(f"{error} If it is no truth file, rename it.") from None
+        if has_texts(path):
+            notes.append(f"Read only the labels of {path}. If its texts are writings, rename it.")
         if truth.keys().isdisjoint(users):
             continue
         if any(labels.setdefault(user, label) != label for user, label in truth.items()):

@@ -2,13 +2,19 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from monitor.corpora.entries import some_of
 from monitor.corpora.files import COMPRESSIONS, plain_path
+from monitor.corpora.tables import table_entries
+from monitor.corpora.user_lists import is_label
 from monitor.errors import MonitorError
 from monitor.policies.base import CHUNKS
+from monitor.records import BadRecord, RecordParser
 
 XML = (".xml",)
 JSON = (".jsonl", ".ndjson", ".json")
@@ -19,6 +25,8 @@ _LISTS = (".txt", *TABLES)
 
 _TRUTH = re.compile(r"(?<![a-z])(?:golden|ground)?truth(?![a-z])|^(?:(?:train|test|users?)[-_ ])?labels$")
 _COUNTS = re.compile(r"writings[-_]per[-_]subject|writings[-_]all[-_]\w+[-_]users|^counts$")
+_SURELY_TRUTH = re.compile(r"(?:truth|labels)$")
+_ROWS_LOOKED_AT = 10_000
 _NO_DATA = re.compile(r"^(?:readme|licen[cs]e|thumbs\.db|desktop\.ini)|\.(?:md|pdf|html|py|model)$")
 _CHUNK_FOLDER = re.compile(r"chunk[ _-]?(\d+)")
 _CLASS_FOLDER = re.compile(r"(pos|neg)(?:[ia]tive(?:[_ ]examples.*)?)?")
@@ -74,8 +82,14 @@ def locate(path: Path) -> Layout:
         return Layout(path.parent, [path], [other for other in _truth_in(path.parent) if other != path])
 
     everything = _walk(path)
-    files = list(filter(may_hold_writings, everything))
+    lists = list(filter(is_user_list, everything))
+    files = list(filter(may_hold_writings, everything)) or list(filter(has_texts, lists))
     if not files:
+        if tables := [each.name for each in lists if kind(each) in TABLES]:
+            raise MonitorError(
+                f"{path}: found no writings, and took {some_of(tables)} for labels or counts by name. "
+                "To read writings from one, give the file itself."
+            )
         raise MonitorError(
             f"{path}: no XML, JSON, JSON Lines, CSV or TSV file is in this folder or below it."
         )
@@ -84,6 +98,7 @@ def locate(path: Path) -> Layout:
         if (twin := plain_paths.setdefault(plain_path(file), file)) != file:
             raise MonitorError(f"{path}: {twin.name} and {file.name} would count twice. Name one of them.")
     truth_files = _truth_in(path) or list(filter(_is_truth, everything)) or _truth_in(path.resolve().parent)
+    truth_files = [each for each in truth_files if each not in files]
     layout = Layout(path, files, truth_files, list(filter(_is_unread, everything)))
     files.sort(key=lambda file: (layout.chunk(file) or 0, _natural(file)))
     return layout
@@ -138,7 +153,7 @@ def _is_unread(path: Path) -> bool:
 
 
 def is_user_list(path: Path) -> bool:
-    """Whether the name is a truth file's or a count file's."""
+    """Whether this is a truth file or a count file: named as one, and no table of writings."""
     return _is_truth(path) or _is_named(path, _COUNTS)
 
 
@@ -147,7 +162,34 @@ def _is_named(path: Path, pattern: re.Pattern[str]) -> bool:
         kind(path) in _LISTS
         and _is_content(path.name)
         and bool(pattern.search(plain_path(path).stem.lower()))
+        and not _is_table_of_writings(path)
     )
+
+
+def _is_table_of_writings(path: Path) -> bool:
+    """A truth file may have a column of remarks, but it has labels, and as a rule one row for each user."""
+    rows = set(islice(_texts(path), _ROWS_LOOKED_AT))
+    if not all(labelled for _, _, labelled in rows):
+        return bool(rows)
+    users = {user for user, _, _ in rows}
+    return len(rows) > len(users) and not _SURELY_TRUTH.search(plain_path(path).stem.lower())
+
+
+def has_texts(path: Path) -> bool:
+    return any(text for _, text, _ in _texts(path))
+
+
+def _texts(path: Path) -> Iterator[tuple[str, str, bool]]:
+    """Each row's user and text, and whether it may be labelled. Faults are left to whoever reads the file."""
+    if kind(path) in TABLES and path.is_file():
+        parser = RecordParser()
+        with suppress(MonitorError):
+            for _, record in table_entries(path, parser, []):
+                if not isinstance(record, BadRecord):
+                    sources = parser.sources(tuple(record))
+                    user = "".join(record[name] for name, *_ in sources["user"])
+                    text = "".join(record[name] for name, *_ in sources["title"] + sources["text"])
+                    yield user, text, bool(sources["label"]) or any(map(is_label, record.values()))
 
 
 def _natural(path: Path) -> list[str]:

@@ -12,8 +12,10 @@ from monitor.errors import MonitorError
 from monitor.records import MAX_RECORD_BYTES, USUAL_NAMES, plain_name
 
 Value = TypeVar("Value")
+_Row = tuple[int, list[str]]
 
 _WHOLE = re.compile(r"(\d{1,15})(?:\.0{1,2})?")
+_TOTAL = re.compile(rf"(?:(?:grand |sub-?)?totals?|sum|count)[\s:{DELIMITERS}]*", re.IGNORECASE)
 _USER_HEADINGS = tuple(map(plain_name, (*USUAL_NAMES["user"], "subject", "id", "name")))
 _LABELS = dict.fromkeys(("1", "1.0", "true", "yes", "positive", "pos", "risk"), True) | dict.fromkeys(
     ("0", "0.0", "false", "no", "negative", "neg", "no-risk", "control"), False
@@ -42,6 +44,10 @@ def to_label(value: Any) -> bool:
     return label
 
 
+def is_label(cell: str) -> bool:
+    return cell.strip().lower() in _LABELS
+
+
 def to_whole(name: str, cell: str) -> int:
     if not (whole := _WHOLE.fullmatch(cell)):
         raise ValueError(f'{name} "{cell[:40]}" is not a whole number')
@@ -58,7 +64,8 @@ def read_user_list(
     values: dict[str, Value] = {}
     with open_text(path) as file:
         lines = [line[:MAX_RECORD_BYTES] for line in file]
-    for number, (user, *cells) in _rows(lines, headings):
+    rows = list(_rows(lines, headings))
+    for number, (user, *cells) in _without_total(rows) if headings else rows:
         try:
             if len(cells) < len(headings) or not all([user, *cells]):
                 raise ValueError("a value is missing")
@@ -70,7 +77,23 @@ def read_user_list(
     return values
 
 
-def _rows(lines: list[str], headings: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+def _without_total(rows: list[_Row]) -> list[_Row]:
+    """A first or last row that sums or counts the rest is no user. Otherwise "Total" is a name like any."""
+    for edge, rest in (rows[-1:], rows[:-1]), (rows[:1], rows[1:]):
+        for _, (name, *cells) in edge:
+            if rest and _TOTAL.fullmatch(name):
+                total = sum(_amount(other[1]) or 0 for _, other in rest if len(other) > 1)
+                if not any(cells) or _amount(cells[0]) in (total, len(rest)):
+                    return rest
+    return rows
+
+
+def _amount(cell: str) -> int | None:
+    whole = _WHOLE.fullmatch(cell)
+    return int(whole[1]) if whole else _LABELS.get(cell.lower())
+
+
+def _rows(lines: list[str], headings: Sequence[str]) -> Iterator[_Row]:
     header = _find_header(lines, headings)
     for number, line in enumerate(lines):
         if not line.strip(f'{DELIMITERS} "\r\n'):

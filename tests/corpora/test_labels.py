@@ -1,7 +1,7 @@
 import pytest
 
 from monitor.corpora.read import read_corpus
-from monitor.corpora.user_lists import read_truth
+from monitor.corpora.user_lists import read_counts, read_truth
 from monitor.errors import MonitorError
 from tests.corpora.formats import lines, put
 
@@ -23,6 +23,11 @@ def folder(tmp_path):
         ",author,depressed\n0,a,1\n1,b c,0\n",
         '"a"\t""\t"1"\n"b c";0\n',
         "a 1\nuser label\nb c 0\n",
+        "user,label\na,1\nb c,0\nTotal,1\n",
+        "a 1\nb c 0\n\nGrand total: 2\n",
+        "SUM;1.0\na;1\nb c;0\n",
+        "user,label\na,yes\nb c,no\nTotal,\n",
+        "a,yes\nb c,no\nTotal,\n",
     ],
 )
 def test_truth_files_as_people_save_them(content, tmp_path):
@@ -43,6 +48,66 @@ def test_truth_files_as_people_save_them(content, tmp_path):
 def test_a_faulty_truth_file(content, message, tmp_path):
     with pytest.raises(MonitorError, match=message):
         read_truth(put(tmp_path / "t.txt", content))
+
+
+def test_a_total_is_told_from_a_user_of_that_name_by_its_sum(tmp_path):
+    assert read_counts(put(tmp_path / "c.txt", "a 700\nb 500\nTotal 1200\n")) == {"a": 700, "b": 500}
+    assert read_counts(put(tmp_path / "c.txt", "a 700\nTotal 30\n")) == {"a": 700, "Total": 30}
+    assert read_truth(put(tmp_path / "t.txt", "a 1\nb 1\nTotal 1\n"))["Total"] is True
+    assert read_truth(put(tmp_path / "t.txt", "a 1\ntotal 1\nz 0\n"))["total"] is True
+
+
+@pytest.mark.parametrize("name", ["truth_social_posts.csv", "posts-truth.tsv", "truth_social.jsonl"])
+def test_writings_are_read_whatever_their_file_is_named(folder, name):
+    rows = {".csv": "user,text\nc,three\n", ".tsv": "author\tbody\nc\tthree\n"}
+    path = put(folder / name, rows.get(name[-4:]) or lines({"user": "c", "text": "three"}))
+    put(folder / "truth.txt", "a 1\nb 0\nc 1\n")
+    corpus = read_corpus(folder)
+    assert (sorted(each.text for each in corpus.writings), corpus.notes) == (["one", "three", "two"], [])
+    assert read_corpus(folder / "w.csv").labels == read_corpus(path).labels == corpus.labels
+
+
+def test_a_table_of_writings_with_unreadable_times_is_still_no_truth_file(folder):
+    put(folder / "truth_social.csv", "user,text,time\nc,three,01/02/2024\n")
+    (note,) = read_corpus(folder).notes
+    assert "truth_social.csv" in note
+    assert "time" in note
+
+
+def test_labelled_writings_are_not_taken_for_a_truth_file(folder):
+    put(folder / "truth_social.csv", "user,text,label\nc,three,1\nc,four,1\n")
+    corpus = read_corpus(folder)
+    assert (len(corpus.writings), corpus.labels) == (4, {"c": True})
+
+
+def test_a_folders_only_table_of_texts_is_its_corpus(tmp_path):
+    path = put(tmp_path / "corpus" / "posts_with_ground_truth.csv", "user,text,label\na,one,1\nb,two,0\n")
+    corpus = read_corpus(path.parent)
+    assert (len(corpus.writings), corpus.labels, corpus.notes) == (2, {"a": True, "b": False}, [])
+
+
+@pytest.mark.parametrize(("name", "again"), [("truth_2024.csv", ""), ("labels.csv", "a,1,agreed\n")])
+def test_remarks_in_a_truth_file_are_no_writings(folder, name, again):
+    path = put(folder / name, f"user,label,comment\na,1,clear\n{again}b,0,unsure\n")
+    corpus = read_corpus(folder)
+    assert (len(corpus.writings), corpus.labels) == (2, {"a": True, "b": False})
+    assert corpus.notes == [f"Read only the labels of {path}. If its texts are writings, rename it."]
+
+
+def test_a_truth_file_with_remarks_and_no_label_heading_is_refused_and_not_read_as_writings(folder):
+    put(folder / "truth.csv", "user,depressed,comment\na,1,clear\nb,0,unsure\n")
+    with pytest.raises(MonitorError, match=r"truth\.csv, line 1"):
+        read_corpus(folder)
+
+
+def test_a_file_that_is_taken_for_a_truth_file_by_its_name_alone_says_so(folder):
+    path = put(folder / "truth_social.csv", "account,status\nc,three\n")
+    with pytest.raises(MonitorError, match="If it is no truth file, rename it"):
+        read_corpus(folder)
+    (folder / "w.csv").unlink()
+    with pytest.raises(MonitorError, match=r"truth_social\.csv.*give the file itself"):
+        read_corpus(folder)
+    assert len(read_corpus(path, fields={"user": "account", "text": "status"}).writings) == 1
 
 
 def test_users_who_do_not_match_are_named(folder):
