@@ -53,6 +53,12 @@ def test_rules_and_panels_name_only_real_series():
     assert set(excused.split("|")) < set(REJECT_REASONS)
 
 
+def test_the_dashboard_shows_learning():
+    assert "monitor_verdicts_total" in QUERIES["Verdicts a day: {{verdict}}"]
+    assert "monitor_learning_rounds_total" in QUERIES["Rounds of learning a day: {{outcome}}"]
+    assert "monitor_model_info" in QUERIES["Version in use: {{version}}"]
+
+
 def test_the_dashboard_leads_with_the_alert_rate():
     first = min(DASHBOARD["panels"], key=lambda panel: (panel["gridPos"]["y"], panel["gridPos"]["x"]))
     assert "rate(monitor_alerts_total" in first["targets"][0]["expr"]

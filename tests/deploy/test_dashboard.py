@@ -10,6 +10,7 @@ import httpx
 import pytest
 import yaml
 
+from monitor.messages import Verdict
 from scripts.kafka_broker import KafkaBroker
 from scripts.postgres_server import PostgresServer
 from scripts.servers import MissingProgramError, Server, free_ports
@@ -65,7 +66,7 @@ def alerts(trained, invented_test):
 
 @pytest.fixture(scope="module")
 def prometheus(tmp_path_factory, model_path, invented_test, alerts):
-    """Once it has seen the whole feed go through, with a repeat and a bad record."""
+    """Once it has seen the whole feed go through, with a repeat, a bad record and a verdict."""
     folder = tmp_path_factory.mktemp("stack")
     with ExitStack() as stack:
         try:
@@ -78,7 +79,7 @@ def prometheus(tmp_path_factory, model_path, invented_test, alerts):
         url = urlsplit(postgres.new_database())
         stack.enter_context(pytest.MonkeyPatch.context()).setenv("PGPASSWORD", url.password)
         store = url.geturl().replace(f":{url.password}", "")
-        settings = {"model": model_path, "store": store, "workers": 2, **feed.settings}
+        settings = {"model": model_path, "store": store, "workers": 2, "learn_interval": 0, **feed.settings}
         service = stack.enter_context(ServiceProcess(folder / "service.log", **settings))
         stack.callback(service.terminate)
         wait_until(lambda: service.address, what="the service's port")
@@ -98,6 +99,11 @@ def prometheus(tmp_path_factory, model_path, invented_test, alerts):
             ("max(monitor_outbox_backlog_alerts)", 0),
         ):
             wait_until(lambda query=query, value=value: prometheus.values(query) == [value], what=query)
+        with closing(feed.producer()) as producer:
+            verdict = Verdict(user=writings[0].user, verdict="risk")
+            producer.send(feed.verdicts_topic, verdict.model_dump_json().encode()).get(30)
+        for query in "sum(monitor_verdicts_total)", "sum(monitor_learning_rounds_total)":
+            wait_until(lambda query=query: prometheus.values(query) == [1], what=query)
         settled = time.time()
         evaluated = "timestamp(job:monitor_risk_drift:distance6h)"
         wait_until(lambda: prometheus.values(f"{evaluated} > {settled}"), what="the rules' next round")
@@ -114,6 +120,20 @@ def test_the_panels_count_workers_and_users_once(prometheus, invented_test):
     assert prometheus.values(QUERIES["Workers: Workers"]) == [2]
     assert prometheus.values(QUERIES["Active users: Active users"]) == [len(invented_test.labels)]
     assert prometheus.values(QUERIES["Alert rate: now"])[0] > 0
+
+
+@pytest.mark.parametrize(
+    ("panel", "seen"),
+    [("Verdicts a day: {{verdict}}", "risk"), ("Rounds of learning a day: {{outcome}}", "withheld")],
+)
+def test_the_learning_panels_show_what_happened_and_no_more(prometheus, panel, seen):
+    query = QUERIES[panel].replace("$job", "erisk-monitor")
+    above_zero = prometheus.get("/api/v1/query", query=f"{query} > 0").json()["data"]["result"]
+    assert [list(series["metric"].values()) for series in above_zero] == [[seen]]
+
+
+def test_the_version_panel_counts_the_workers_of_each_version(prometheus):
+    assert prometheus.values(QUERIES["Version in use: {{version}}"]) == [2]
 
 
 def test_the_job_variable_finds_the_service(prometheus):
