@@ -85,7 +85,7 @@ class LinearRecipe:
         scales = self._scales(encoded, statistics)
         weights, intercepts = np.zeros((len(scales), VIEWS), np.float32), np.zeros(VIEWS)
         tallier = Tallier(encoded.vocabulary, scales, weights, intercepts, 0.5 ** (1 / self.half_life))
-        views = self._views(statistics, scales)
+        gentle, _, selective = views = self._views(statistics, scales)
 
         def tally(starts: Ints, ends: Ints) -> Iterator[Features]:
             tallied = tallier.add(Tallies.empty(len(starts)), encoded.terms, encoded.bounds, starts, ends)
@@ -102,8 +102,10 @@ class LinearRecipe:
         averaged = range(self.epochs // 2, self.epochs)
         for epoch in range(self.epochs):
             for terms, values, label in self._windows(tally, whole, examples, users, random):
-                for view in views:
-                    view.learn_one(terms, values, label, balance[label])
+                # The eager view sees what the gentle one does, and features are slow to make.
+                every, selected = gentle.features(terms, values), selective.features(terms, values)
+                for view, features in zip(views, (every, every, selected), strict=True):
+                    view.learner.learn_one(features, label, w=balance[label])
             if epoch in averaged:
                 weights += np.array([view.weights for view in views]).T / len(averaged)
                 intercepts += np.array([view.learner.intercept for view in views]) / len(averaged)
