@@ -25,11 +25,10 @@ _ILLNESS = (
     "(?:(?:major|severe|clinical|chronic|postpartum|postnatal|crippling|bad|anxiety and) )*"
     "(?:depression|depressive disorder|dysthymia|mdd)"
 )
-_DRUG_NAMES = (
-    "sertraline|zoloft|fluoxetine|prozac|citalopram|celexa|escitalopram|lexapro|paroxetine|paxil"
-    "|venlafaxine|effexor|bupropion|wellbutrin|mirtazapine|duloxetine|cymbalta"
+_DRUG = (
+    "(?:anti-? ?depressants?|ssris?|sertraline|zoloft|fluoxetine|prozac|citalopram|celexa|escitalopram"
+    "|lexapro|paroxetine|paxil|venlafaxine|effexor|bupropion|wellbutrin|mirtazapine|duloxetine|cymbalta)"
 )
-_DRUG = f"(?:anti-? ?depressants?|ssris?|{_DRUG_NAMES})"
 _DYING = "(?:killing myself|ending it all|ending my life|taking my (?:own )?life)"
 _SUICIDE = f"(?:(?:committing )?suicide(?! (?:prevention|awareness|rate|squad))|{_DYING})"
 
@@ -169,14 +168,15 @@ SIGNS = (
     Sign("poor concentration", 0.5, (f"{_CANT} (?:concentrate|focus|think straight)",)),
 )
 
-# Few sentences have any of these, and only those are searched for phrases. So every wording of every phrase
-# must hold one, from the start of a word. A test checks that.
-CUES = (
-    "depress|antidepress|dysthymia|mdd|suicid|myself|kms|my life|own life|end it|ending it|be alive|exist"
-    "|any more|anymore|to live|wanna live|dead|born|die|disappear|harm|selfharm|overdosed|hopeless|trapped"
-    "|helpless|no hope|all hope|lost hope|up hope|on life|point of|point in|future|go on|keep going|worthless"
-    "|unlovable|useless|burden|failure|waste of|better off|enjoy anything|about anything|feel anything"
-    "|to anything|interest in|nothing|motivation|miserable|empty|numb|sad|low|down|cry|cried|alone|isolat"
-    "|unloved|lonely|no friends|no one|nobody|sleep|asleep|insomnia|energy|of bed|in bed|tired|exhausted"
-    f"|appetite|barely eat|hardly eat|stopped eating|concentrate|focus|think straight|ssri|{_DRUG_NAMES}"
-).split("|")
+# The phrases are tried only where one of these stands, so every wording must begin with one.
+# A test checks that.
+OPENINGS = (
+    "a burden|a complete|a failure|a huge|a total|a waste|about to|always|attempted|barely|battl|better off"
+    "|burning|can barely|can hardly|can not|cannot|cant|clinically|consider|contemplat|cop|couldnt|cried|cry"
+    "|cut|dead|deal|decided|depressed|despise|diagnos|do not|dont|empty|ending|exhausted|feel|felt|fighting"
+    "|fought|given up|going to|gonna|got|had|hardly|harming|hate|have|hospitali|hurting|in therapy"
+    "|in treatment|insomnia|isolating|just kill|kill|lay|lie|liv|loathe|lonely|losing|lost|me on|might"
+    "|miserable|my |need to|no |nobody|nothing|on |overdosed|plan|prescribed|ready|self|should|sleep|so alone"
+    "|started|stay|stopped|struggl|suffer|suicidal|take|taking|think|thought|tired|took|treated|tried|try to"
+    "|unable|unlovable|wanna|want|will|wish|worthless"
+)

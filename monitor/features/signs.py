@@ -1,24 +1,23 @@
 """Finds the signs that a writer states of themselves, and not of others, in denial or in quotation."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
 
 from monitor.features.characters import normalise
-from monitor.features.phrases import CUES, SIGNS
+from monitor.features.phrases import OPENINGS, SIGNS
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _any_of(words: list[str]) -> str:
+def _grouped(alternatives: str) -> str:
     """`re` tries alternatives in turn, so they are grouped by their first letter.
 
-    >>> _any_of(["sad", "low", "sleep"])
+    >>> _grouped("sad|low|sleep")
     'l(?:ow)|s(?:ad|leep)'
     """
-    groups = groupby(sorted(words), lambda word: word[0])
+    groups = groupby(sorted(alternatives.split("|")), lambda word: word[0])
     return "|".join(f"{first}(?:{'|'.join(word[1:] for word in group)})" for first, group in groups)
 
 
@@ -42,26 +41,25 @@ _BRIDGES = _words(
 )
 
 _LOOK_AROUND = 160
+# Patterns that run over whole texts start with a character and look back after it: `re` skips to those.
 # The face >.< starts no quotation, and nor do the inches of 5'4".
 _QUOTED_LINE = re.compile(r"^[ \t]*>(?![. ]?<|:).*", re.MULTILINE)
 _QUOTED = re.compile(r'"(?<!\d")[^"\n]{0,400}"')
+_AGE = r"(?:\d\d ?[mf]?|[mf] ?\d\d)[)\]]"
 # An age tag, as in "I (24F) was", an oath, and the "never" of "never been so low", which denies nothing.
 _ASIDES = re.compile(
-    r"[(\[](?:\d\d ?[mf]?|[mf] ?\d\d)[)\]]|\bfucking?\b|\bnever(?= (?:been|felt) (?:so|more)\b)"
+    rf"\({_AGE}|\[{_AGE}|fuck(?<!\wfuck)ing?\b|never(?<!\wnever)(?= (?:been|felt) (?:so|more)\b)"
 )
 _LISTED = re.compile(r"(?:, \w+)*,? n?or ")
 _QUESTION = re.compile(r"(?: or \w+)?\?")
 _GENERALITY = re.compile(r"(?: \w+)? (?:is|isnt|does|doesnt)\b(?![^.!?\n]*\b(?:me|my|i)\b)")
 _DIARY_OPENINGS = _words("cant feel feeling dont diagnosed")
-_SPACES = re.compile(r"[^\S\n]+")
-_CLAUSE_END = re.compile(r"[.!?;:\n]")
+_ALL_BUT_LONE_SPACES = re.compile(r"[^\S\n](?:[^\S\n]+|(?<! ))")
+_SENTENCE_END = re.compile(r"[.!?;:\n]")
 _TOKEN = re.compile(r"\w+|,")
 _PLAIN = {"“": '"', "”": '"', "*": " ", "_": " "} | dict.fromkeys("'’‘ʼ`", "")
 _BY_SIGN = [re.compile(rf"(?:{'|'.join(sign.phrases)})\b") for sign in SIGNS]
-_ANY = re.compile(rf"\b(?=[a-z])(?:{'|'.join(pattern.pattern for pattern in _BY_SIGN)})")
-# Cues are sought before asides and extra spaces are taken out.
-_CUE = _any_of(CUES).replace(" ", rf"\s*(?:(?:{_ASIDES.pattern})\s*)*")
-_CUE_TO_FULL_STOP = re.compile(rf"[^a-z](?:{_CUE})[^.!?\n]*")
+_ANY = re.compile(rf"\W(?={_grouped(OPENINGS)})({'|'.join(pattern.pattern for pattern in _BY_SIGN)})")
 
 
 def find_signs(text: str) -> set[int]:
@@ -72,36 +70,25 @@ def find_signs(text: str) -> set[int]:
     >>> find_signs("I am not depressed.")
     set()
     """
-    return {sign for sentence in _cued_sentences(_own_words(text)) for sign in _signs_in(sentence)}
+    plain = _own_words(text)
+    found = set()
+    for match in _ANY.finditer(plain):
+        start = match.start(1)
+        sentence = _SENTENCE_END.split(plain[max(start - _LOOK_AROUND, 0) : start])[-1]
+        after = plain[match.end() : match.end() + _LOOK_AROUND]
+        if _said_of_self(_TOKEN.findall(sentence), match[1].split(), after):
+            found.add(next(sign for sign, pattern in enumerate(_BY_SIGN) if pattern.match(plain, start)))
+    return found
 
 
 def _own_words(text: str) -> str:
-    """In lower case, after a space, and without quotations, apostrophes or marks of emphasis."""
+    """In lower case, after a space, and without quotations, asides, apostrophes or marks of emphasis."""
     plain = normalise(text)
     for mark, replacement in _PLAIN.items():
         plain = plain.replace(mark, replacement)
     if ">" in plain:
         plain = _QUOTED_LINE.sub(".", plain)
-    return " " + _QUOTED.sub(".", plain.lower())
-
-
-def _cued_sentences(plain: str) -> Iterator[str]:
-    """The sentences that could hold a phrase, each with its closing mark."""
-    end = 0
-    for cued in _CUE_TO_FULL_STOP.finditer(plain):
-        start = 1 + max(plain.rfind(mark, end, cued.start() + 1) for mark in ".!?\n")
-        end = cued.end()
-        yield plain[start : end + 1]
-
-
-def _signs_in(sentence: str) -> Iterator[int]:
-    plain = _SPACES.sub(" ", _ASIDES.sub(" ", sentence))
-    for match in _ANY.finditer(plain):
-        start = match.start()
-        before = _CLAUSE_END.split(plain[max(start - _LOOK_AROUND, 0) : start])[-1]
-        after = plain[match.end() : match.end() + _LOOK_AROUND]
-        if _said_of_self(_TOKEN.findall(before), match[0].split(), after):
-            yield next(sign for sign, pattern in enumerate(_BY_SIGN) if pattern.match(plain, start))
+    return _ALL_BUT_LONE_SPACES.sub(" ", " " + _ASIDES.sub(" ", _QUOTED.sub(".", plain.lower())))
 
 
 def _said_of_self(before: list[str], phrase: list[str], after: str) -> bool:

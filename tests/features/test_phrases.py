@@ -1,12 +1,11 @@
-"""A wording with no cue would never be found."""
+"""A wording that begins with no listed opening would never be found."""
 
-import re
 from itertools import product
 from re import _parser
 
 import pytest
 
-from monitor.features.phrases import CUES, SIGNS
+from monitor.features.phrases import OPENINGS, SIGNS
 
 
 def wordings(pattern):
@@ -30,8 +29,7 @@ def choices(kind, value):
 
 
 @pytest.mark.parametrize("sign", SIGNS, ids=lambda sign: sign.name)
-def test_every_wording_holds_a_cue(sign):
-    cue = re.compile(rf"\b(?:{'|'.join(CUES)})")
+def test_every_wording_begins_with_an_opening(sign):
     texts = [text for phrase in sign.phrases for text in wordings(_parser.parse(phrase))]
     assert len(texts) >= len(sign.phrases)
-    assert [text for text in texts if not cue.search(text)] == []
+    assert [text for text in texts if not text.startswith(tuple(OPENINGS.split("|")))] == []
