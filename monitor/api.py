@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from monitor.collector import collector_paused
-from monitor.engine import Engine, explain
+from monitor.engine import NEW_USER, Engine, explain
 from monitor.errors import MonitorError
 from monitor.features.batches import batches
 from monitor.messages import Alert, Evidence, Writing
@@ -61,7 +61,12 @@ class Monitor:
         return cls(ModelFile.load(path, Costs.checked(base_rate, false_alert_cost, miss_cost)).engine(policy))
 
     def observe(self, writing: Writing | Mapping[str, Any]) -> Assessment:
-        return self._assess([self._valid(writing)])[0]
+        valid = self._valid(writing)
+        user = valid.user
+        before = self._states.get(user, NEW_USER)
+        after, threshold, alert = self._engine.step_one(before, valid)
+        self._states[user] = after
+        return tuple.__new__(Assessment, (user, after.k, after.risk, threshold, alert, after is before))
 
     def observe_many(self, writings: Iterable[Writing | Mapping[str, Any]]) -> list[Assessment]:
         """The same as `observe` on each in turn, but quicker. If any writing is invalid, none is counted."""
@@ -115,7 +120,7 @@ class Monitor:
         for at, (writing, assessment) in enumerate(zip(writings, found, strict=True)):
             if assessment is None:
                 before = latest.get(writing.user) or self._states[writing.user]
-                threshold = self._engine.threshold(before.k, before.risk)
+                threshold = self._engine.threshold(before.k)
                 found[at] = Assessment(writing.user, before.k, before.risk, threshold, None, True)
             else:
                 latest[writing.user] = assessment

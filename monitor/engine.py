@@ -1,11 +1,11 @@
 """The one path from writings to alerts. It has no I/O, clock or global, and changes none of its inputs."""
 
 import hashlib
-import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, compress
+from functools import cached_property, lru_cache
+from itertools import accumulate, chain, compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,16 +15,14 @@ from monitor.arrays import Floats, Ints
 from monitor.messages import Alert, Evidence, WeightyWriting, Writing
 from monitor.models.base import Batch, Model
 from monitor.policies.base import Policy, Scores, passes
-from monitor.repeats import sift
-from monitor.state import ID_DIGEST_SIZE, ID_WINDOW, Cited, UserState
+from monitor.repeats import sift, sift_one
+from monitor.state import UserState
 
-MOST_WRITINGS_CITED = 5
 MOST_TERMS_CITED = 10
-# A writing is cited before one that is this many writings newer only if it weighs twice as much.
-CITATION_HALF_LIFE = 20
+NEW_USER = UserState()
 
-_NEW_USER = UserState()
-_WINDOW_BYTES = ID_WINDOW * ID_DIGEST_SIZE
+# Thresholds are worked out for so many values of k at a time.
+_PAGE = 1024
 
 
 class Scored(NamedTuple):
@@ -60,7 +58,7 @@ class Engine:
         """Score a batch and raise its alerts. A user who is not in `states` is new."""
         after, bounds, positions, scores = score(self.model, states, writings)
         thresholds = self.policy.thresholds(scores)
-        due = passes(scores, thresholds).nonzero()[0]
+        due = passes(scores.informative, scores.risk, thresholds).nonzero()[0]
         alerts = {}
         if len(due):
             users = list(after)
@@ -76,9 +74,28 @@ class Engine:
                     alerts[positions[row]] = self._alert(state, so_far[-1], float(thresholds[row]))
         return Step(after, positions, scores, thresholds, dict(sorted(alerts.items())))
 
-    def threshold(self, k: int, risk: float) -> float:
-        """The threshold for a user who stands at this k and risk."""
-        return float(self.policy.thresholds(Scores(np.array([k]), np.array([risk]), np.array([True])))[0])
+    def step_one(self, state: UserState, writing: Writing) -> tuple[UserState, float, Alert | None]:
+        """`step` for one writing: the state, the threshold and any alert. A repeat gets `state` itself."""
+        if (new_id := sift_one(state.seen_ids, writing)) is None:
+            return state, self.threshold(state.k), None
+        evidence, risk, informative, weight, signals = self.model.accumulate_one(state.evidence, writing)
+        state = state.after((writing,), (weight,), new_id, evidence, risk)
+        threshold = self.threshold(state.k) if signals is None else self._thresholds(state.k, 1, signals)[0]
+        if state.alerted or not passes(informative, risk, threshold):
+            return state, threshold, None
+        return state._replace(alerted=True), threshold, self._alert(state, writing, threshold)
+
+    def threshold(self, k: int) -> float:
+        """The threshold at a user's k-th writing, with no signal from the model."""
+        return self._page((k - 1) // _PAGE)[(k - 1) % _PAGE]
+
+    @cached_property
+    def _page(self) -> Callable[[int], list[float]]:
+        return lru_cache(256)(lambda page: self._thresholds(1 + page * _PAGE, _PAGE))
+
+    def _thresholds(self, first_k: int, rows: int, signals: Floats | None = None) -> list[float]:
+        scores = Scores(first_k + np.arange(rows), np.zeros(rows), np.ones(rows, np.bool_), None, signals)
+        return list(self.policy.thresholds(scores).tolist())
 
     def _alert(self, state: UserState, trigger: Writing, threshold: float) -> Alert:
         return Alert(
@@ -101,10 +118,11 @@ def score(model: Model, states: Mapping[str, UserState], writings: Sequence[Writ
     by_user: defaultdict[str, list[int]] = defaultdict(list)
     for position, writing in enumerate(writings):
         by_user[writing.user].append(position)
-    before = [states.get(user, _NEW_USER) for user in by_user]
+    before = [states.get(user, NEW_USER) for user in by_user]
     positions = list(chain.from_iterable(by_user.values()))
     bounds = [0, *accumulate(map(len, by_user.values()))]
-    batch = Batch([writings[position] for position in positions], np.array(bounds))
+    grouped = [writings[position] for position in positions]
+    batch = Batch(grouped, np.array(bounds))
 
     counts, new_ids = sift([state.seen_ids for state in before], *batch)
     if np.count_nonzero(counts) < len(counts):
@@ -114,25 +132,14 @@ def score(model: Model, states: Mapping[str, UserState], writings: Sequence[Writ
 
     evidence, risk, informative, weight, signals = model.accumulate([own.evidence for own in before], batch)
     after = {}
-    k: list[int] = []
-    risks, weights = risk.tolist(), weight.tolist()
-    start = 0
-    for user, state, gathered, added, end in zip(by_user, before, evidence, new_ids, bounds[1:], strict=True):
-        k += range(state.k + 1, state.k + 1 + end - start)
-        after[user] = UserState(
-            k[-1],
-            risks[end - 1],
-            state.ids_counted + len(added) // ID_DIGEST_SIZE,
-            state.episode,
-            state.alerted,
-            _cite(state.cited, range(start, end), k, weights, batch.writings),
-            gathered,
-            (state.seen_ids + added)[-_WINDOW_BYTES:],
-        )
-        start = end
-    return Scored(
-        after, batch.bounds, positions, Scores(np.array(k, np.int64), risk, informative, None, signals)
-    )
+    weights, risks = weight.tolist(), risk[batch.bounds[1:] - 1].tolist()
+    for user, state, (start, end), *gathered in zip(
+        by_user, before, pairwise(bounds), new_ids, evidence, risks, strict=True
+    ):
+        after[user] = state.after(grouped[start:end], weights[start:end], *gathered)
+    k_before = np.array([state.k for state in before], np.int64)
+    k = np.arange(1, len(grouped) + 1) + np.repeat(k_before - batch.bounds[:-1], np.diff(batch.bounds))
+    return Scored(after, batch.bounds, positions, Scores(k, risk, informative, None, signals))
 
 
 def explain(model: Model, state: UserState) -> Evidence:
@@ -141,18 +148,6 @@ def explain(model: Model, state: UserState) -> Evidence:
         writings=[WeightyWriting(id=name, k=k, weight=weight) for _, k, weight, name in state.cited],
         terms=model.weightiest_terms(state.evidence, MOST_TERMS_CITED),
     )
-
-
-def _cite(
-    cited: tuple[Cited, ...], rows: range, k: list[int], weights: list[float], writings: Sequence[Writing]
-) -> tuple[Cited, ...]:
-    for row in rows:
-        if weights[row] > 0:
-            rank = math.log2(weights[row]) + k[row] / CITATION_HALF_LIFE
-            if len(cited) < MOST_WRITINGS_CITED or rank > cited[-1][0]:
-                entry = rank, k[row], weights[row], writings[row].id
-                cited = tuple(sorted((*cited, entry), reverse=True)[:MOST_WRITINGS_CITED])
-    return cited
 
 
 def _alert_id(state: UserState, trigger: Writing) -> str:

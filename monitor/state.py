@@ -1,14 +1,22 @@
 """All that is remembered about one user."""
 
+import math
 import struct
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import orjson
 
+from monitor.messages import Writing
+
 STATE_SCHEMA = 1
 ID_WINDOW = 1024
 ID_DIGEST_SIZE = 8
+MOST_WRITINGS_CITED = 5
+# A writing is cited before one that is this many writings newer only if it weighs twice as much.
+CITATION_HALF_LIFE = 20
 
+_WINDOW_BYTES = ID_WINDOW * ID_DIGEST_SIZE
 _HEADER = struct.Struct("<QdQI?I")
 
 
@@ -28,6 +36,29 @@ class UserState(NamedTuple):
     evidence: bytes = b""
     seen_ids: bytes = b""
     """Digests of the last `ID_WINDOW` writing ids, oldest first."""
+
+    def after(
+        self,
+        writings: Sequence[Writing],
+        weights: Sequence[float],
+        new_ids: bytes,
+        evidence: bytes,
+        risk: float,
+    ) -> "UserState":
+        """The state once these writings, of these weights, have been counted."""
+        k, _, ids_counted, episode, alerted, cited, _, seen_ids = self
+        # Newest first: they tend to rank highest, and most of the rest then need no sorting in.
+        for at in range(len(weights) - 1, -1, -1):
+            if (weight := weights[at]) > 0:
+                rank = math.log2(weight) + (k + at + 1) / CITATION_HALF_LIFE
+                if len(cited) < MOST_WRITINGS_CITED or rank >= cited[-1][0]:
+                    entry = rank, k + at + 1, weight, writings[at].id
+                    cited = tuple(sorted((entry, *cited), reverse=True)[:MOST_WRITINGS_CITED])
+        ids_counted += len(new_ids) // ID_DIGEST_SIZE
+        seen_ids = (seen_ids + new_ids)[-_WINDOW_BYTES:]
+        return tuple.__new__(
+            UserState, (k + len(weights), risk, ids_counted, episode, alerted, cited, evidence, seen_ids)
+        )
 
     def pack(self) -> bytes:
         """Everything but `seen_ids`, which only grows at one end and is cheaper stored apart."""

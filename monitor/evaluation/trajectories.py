@@ -37,7 +37,8 @@ class Trajectories:
 
     def alert_rows(self, thresholds: Floats) -> Ints:
         """The row of each user's first alert, and -1 where there is none."""
-        due = np.append(passes(self.scores, thresholds).nonzero()[0], self.bounds[-1])
+        passing = passes(self.scores.informative, self.scores.risk, thresholds)
+        due = np.append(passing.nonzero()[0], self.bounds[-1])
         first = due[due.searchsorted(self.bounds[:-1])]
         return np.where(first < self.bounds[1:], first, -1)
 

@@ -9,6 +9,7 @@ import numpy as np
 import regex
 
 from monitor.arrays import Ints, Words
+from monitor.compiled import compiled
 
 SPACE, LETTER, DIGIT, MARK, UNSPACED, EMOJI, FLAG, SYMBOL, IGNORED = range(1, 10)
 ZERO_WIDTH_JOINER = 0x200D
@@ -50,13 +51,19 @@ TABLE[:128] = [_entry(code) for code in range(128)]
 
 def code_points(texts: Sequence[str]) -> tuple[Words, Ints]:
     """The normalised texts end to end, and the bounds of each. `TABLE` then covers them all."""
-    normal = [text if text.isascii() and "&" not in text else normalise(text) for text in texts]
-    beyond_ascii = "".join([text for text in normal if not text.isascii()])
-    if beyond_ascii:
-        codes = _as_codes(beyond_ascii)
+    ready = list(map(prepare, texts))
+    return as_codes("".join(ready)), np.array([0, *accumulate(map(len, ready))])
+
+
+def prepare(text: str) -> str:
+    """The text normalised. `TABLE` then covers it."""
+    if text.isascii() and "&" not in text:
+        return text
+    text = normalise(text)
+    if not text.isascii() and not _covers(TABLE, codes := as_codes(text)):
         for code in set(codes[TABLE[codes] == 0].tolist()):
             TABLE[code] = _entry(code)
-    return _as_codes("".join(normal)), np.array([0, *accumulate(map(len, normal))])
+    return text
 
 
 def fold(codes: Words) -> str:
@@ -80,5 +87,13 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFKC", text.replace("´", "'"))
 
 
-def _as_codes(text: str) -> Words:
+def as_codes(text: str) -> Words:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+@compiled
+def _covers(table: Words, codes: Words) -> bool:
+    missing = 0
+    for code in codes:
+        missing += table[code] == 0
+    return missing == 0

@@ -53,7 +53,7 @@ def extract_terms(writings: Sequence[Writing]) -> Terms:
     ['<about 2 tokens>', '<lower-case start>', 'so', 'tired', 'so tired']
     """
     tokens = tokenize(full_texts(writings))
-    return Terms(*_combine(tokens.hashes, tokens.kinds, tokens.bounds), tokens)
+    return Terms(*combine(tokens.hashes, tokens.kinds, tokens.bounds), tokens)
 
 
 @inlined
@@ -68,7 +68,7 @@ def _style(style: int) -> tuple[np.uint64, int]:
 
 
 @compiled
-def _combine(tokens: Hashes, kinds: Flags, token_bounds: Ints) -> tuple[Hashes, Ints, Ints]:
+def combine(tokens: Hashes, kinds: Flags, token_bounds: Ints) -> tuple[Hashes, Ints, Ints]:
     hashes = np.empty(3 * len(tokens) + len(token_bounds), np.uint64)
     sources = np.empty(len(hashes), np.int64)
     bounds = np.zeros(len(token_bounds), np.int64)

@@ -55,8 +55,12 @@ class Tokens(NamedTuple):
         return spellings
 
 
+def full_text(writing: Writing) -> str:
+    return f"{writing.title}\n{writing.text}" if writing.title else writing.text
+
+
 def full_texts(writings: Sequence[Writing]) -> list[str]:
-    return [f"{writing.title}\n{writing.text}" if writing.title else writing.text for writing in writings]
+    return list(map(full_text, writings))
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:
@@ -66,7 +70,7 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     ['i', "can't", 'sleep', '!!', '😞', '<mention>']
     """
     codes, text_bounds = ch.code_points(texts)
-    return Tokens(*_scan(codes, text_bounds, ch.TABLE), codes)
+    return Tokens(*scan(codes, text_bounds, ch.TABLE), codes)
 
 
 def hash_word(word: str) -> np.uint64:
@@ -143,14 +147,15 @@ def _start_of_mailbox(codes: Words, table: Words, spans: Ints, first: int, token
 
 
 @compiled
-def _scan(codes: Words, text_bounds: Ints, table: Words) -> tuple[Hashes, Flags, Ints, Ints]:
+def scan(codes: Words, text_bounds: Ints, table: Words) -> tuple[Hashes, Flags, Ints, Ints]:
     hashes = np.empty(len(codes), np.uint64)
     kinds = np.empty(len(codes), np.uint8)
     spans = np.empty((len(codes), 2), np.int64)
     bounds = np.zeros(len(text_bounds), np.int64)
     count = 0
     for text in range(len(text_bounds) - 1):
-        at, end = text_bounds[text], text_bounds[text + 1]
+        # A position that cannot be negative spares every lookup a check.
+        at, end = max(text_bounds[text], 0), text_bounds[text + 1]
         while at < end:
             start = at
             entry = table[codes[at]]
@@ -211,7 +216,7 @@ def _scan(codes: Words, text_bounds: Ints, table: Words) -> tuple[Hashes, Flags,
             ):
                 address, address_end = _address(codes, table, start, end)
                 if address_end > start:
-                    kind, at, digest = address, address_end, _absorb(_EMPTY_HASH, address)
+                    kind, at, digest = address, max(address_end, 0), _absorb(_EMPTY_HASH, address)
                     if code == _AT and _DOT in codes[start:at]:
                         count = _start_of_mailbox(codes, table, spans, bounds[text], count)
             hashes[count], kinds[count] = digest, kind

@@ -7,7 +7,9 @@ import numpy as np
 from monitor.arrays import Bools, Hashes, Indices, Ints, Parts, Words, pack_texts, unpack_texts
 from monitor.compiled import compiled, inlined
 from monitor.features.batches import blocks
-from monitor.features.terms import extract_terms
+from monitor.features.characters import TABLE, code_points
+from monitor.features.terms import combine
+from monitor.features.tokenizer import full_texts, scan
 from monitor.messages import Writing
 
 UNKNOWN = -1
@@ -24,14 +26,14 @@ class Vocabulary:
         self.spellings = spellings
         self.has_content = has_content
         self.keys = hashes.astype(np.uint32)
-        self._slots = _fill_slots(self.keys)
+        self.slots = _fill_slots(self.keys)
 
     def __len__(self) -> int:
         return len(self.hashes)
 
     def find(self, hashes: Hashes) -> Indices:
         """Each term's index, or `UNKNOWN`."""
-        return _find(self._slots, self.hashes, hashes)
+        return _find(self.slots, self.hashes, hashes)
 
     def encode(self, writings: Sequence[Writing]) -> tuple[Indices, Ints]:
         """The known terms of each writing end to end, and the bounds of each writing's."""
@@ -42,11 +44,10 @@ class Vocabulary:
         return np.concatenate([terms for terms, _ in parts]), lengths.cumsum()
 
     def _encode_block(self, writings: Sequence[Writing]) -> tuple[Indices, Ints]:
-        terms = extract_terms(writings)
-        return _keep_known(self._slots, self.hashes, terms.hashes, terms.bounds)
+        return known_terms(*code_points(full_texts(writings)), TABLE, self.slots, self.hashes)
 
     def find_keys(self, keys: Words) -> Indices:
-        return _find_keys(self._slots, keys)
+        return find_keys(self.slots, keys)
 
     def subset(self, indices: Ints) -> "Vocabulary":
         return Vocabulary(
@@ -68,12 +69,19 @@ class Vocabulary:
 
 
 @inlined
+def _is_anothers(entry: int, key: np.uint32) -> bool:
+    """A slot's entry holds its term's key in the lower half and its index in the upper."""
+    return min(entry - UNKNOWN, entry & 0xFFFFFFFF ^ key) != 0
+
+
+@inlined
 def _slot_of(slots: Ints, key: np.uint32) -> int:
-    """Linear probing. A slot holds its term's key in the lower half and its index in the upper."""
-    slot = key & (len(slots) - 1)
-    while slots[slot] >= 0 and slots[slot] & 0xFFFFFFFF != key:
-        slot = (slot + 1) & (len(slots) - 1)
-    return int(slot)
+    """Linear probing. The first step has no branch, which the processor would often guess wrongly."""
+    last = np.uint64(len(slots) - 1)
+    slot = (key + np.uint64(_is_anothers(slots[key & last], key))) & last
+    while _is_anothers(slots[slot], key):
+        slot = (slot + np.uint64(1)) & last
+    return slot
 
 
 @compiled
@@ -88,7 +96,7 @@ def _fill_slots(keys: Words) -> Ints:
 
 
 @compiled
-def _find_keys(slots: Ints, keys: Words) -> Indices:
+def find_keys(slots: Ints, keys: Words) -> Indices:
     found = np.empty(len(keys), np.int32)
     for at in range(len(keys)):
         found[at] = slots[_slot_of(slots, keys[at])] >> 32
@@ -97,22 +105,24 @@ def _find_keys(slots: Ints, keys: Words) -> Indices:
 
 @compiled
 def _find(slots: Ints, known: Hashes, hashes: Hashes) -> Indices:
-    found = _find_keys(slots, hashes.astype(np.uint32))
+    found = find_keys(slots, hashes.astype(np.uint32))
     if len(known):
         for at in range(len(hashes)):
-            found[at] = found[at] if known[found[at]] == hashes[at] else UNKNOWN
+            found[at] |= UNKNOWN * (known[max(found[at], 0)] != hashes[at])
     return found
 
 
 @compiled
-def _keep_known(slots: Ints, known: Hashes, hashes: Hashes, bounds: Ints) -> tuple[Indices, Ints]:
+def known_terms(codes: Words, bounds: Ints, table: Words, slots: Ints, known: Hashes) -> tuple[Indices, Ints]:
+    """`Vocabulary.encode` for compiled callers, from what `code_points` gives."""
+    tokens, kinds, _, token_bounds = scan(codes, bounds, table)
+    hashes, _, term_bounds = combine(tokens, kinds, token_bounds)
     found = _find(slots, known, hashes)
     kept_bounds = np.zeros(len(bounds), np.int64)
     kept = 0
     for writing in range(len(bounds) - 1):
-        for at in range(bounds[writing], bounds[writing + 1]):
-            term = found[at]
-            found[kept] = term
+        for term in found[term_bounds[writing] : term_bounds[writing + 1]]:
+            found[np.uint64(kept)] = term
             kept += term != UNKNOWN
         kept_bounds[writing + 1] = kept
     return found[:kept], kept_bounds

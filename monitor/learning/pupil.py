@@ -12,8 +12,9 @@ from monitor.messages import Writing
 from monitor.models.base import StorableModel
 from monitor.models.calibration import STAGES
 from monitor.models.linear import LinearModel
+from monitor.models.slots import VIEWS
 from monitor.models.starter import SIGN_BYTES, StarterModel, follow_signs, sign_counts, stated_signs
-from monitor.models.tally import VIEWS, WRITINGS, Tallied, Tallier, Tallies
+from monitor.models.tally import WRITINGS, Tallied, Tallier, Tallies
 
 MOST_SKETCHED_TERMS = 1024
 

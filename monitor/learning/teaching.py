@@ -11,7 +11,8 @@ from monitor.features.vocabulary import UNKNOWN
 from monitor.learning.pupil import Pupil, Sketched
 from monitor.learning.subjects import Subject
 from monitor.models.learners import View
-from monitor.models.tally import VIEWS, Tallies
+from monitor.models.slots import VIEWS
+from monitor.models.tally import Tallies
 from monitor.training.encoding import FEWEST_USERS
 from monitor.training.term_statistics import TermStatistics
 

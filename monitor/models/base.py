@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from monitor.arrays import Bools, Floats, Ints, Parts
 from monitor.messages import WeightyTerm, Writing
 
@@ -26,6 +28,10 @@ class Accumulated(NamedTuple):
     """Passed on to the policy, a row for each writing."""
 
 
+AccumulatedOne = tuple[bytes, float, bool, float, Floats | None]
+"""`Accumulated` for one writing, with plain values in place of its columns."""
+
+
 class Model(Protocol):
     """Turns writings into evidence, and evidence into risk. A new user's evidence is `b""`."""
 
@@ -35,6 +41,9 @@ class Model(Protocol):
 
     def accumulate(self, evidence: Sequence[bytes], batch: Batch) -> Accumulated:
         """Add each user's new writings to their evidence."""
+
+    def accumulate_one(self, evidence: bytes, writing: Writing) -> AccumulatedOne:
+        """What `as_batch_of_one` gives, to the last bit, by a quicker way if the model has one."""
 
     def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:
         """The terms that raise this evidence's risk most."""
@@ -47,3 +56,8 @@ class StorableModel(Model, Protocol):
     def kind(self) -> str: ...
 
     def to_parts(self) -> Parts: ...
+
+
+def as_batch_of_one(model: Model, evidence: bytes, writing: Writing) -> AccumulatedOne:
+    after, risk, informative, weight, signals = model.accumulate([evidence], Batch([writing], np.arange(2)))
+    return after[0], risk.item(), informative.item(), weight.item(), signals

@@ -6,7 +6,8 @@ import numpy as np
 
 from monitor.arrays import Floats
 from monitor.compiled import compiled
-from monitor.models.tally import VIEWS, WRITINGS
+from monitor.models.slots import VIEWS
+from monitor.models.tally import WRITINGS
 
 # Short of the point where a risk would round to 0 or 1.
 MOST_LOG_ODDS = 25.0
@@ -32,7 +33,7 @@ class Calibration(NamedTuple):
 
     def risks_and_weights(self, readings: Floats, alone: Floats) -> tuple[Floats, Floats]:
         """The risk after each writing, and that writing's own score on the scale of a mature history."""
-        return _risks_and_weights(readings, alone, *self)
+        return risks_and_weights(readings, alone, *self)
 
 
 @compiled
@@ -57,7 +58,7 @@ def _log_odds(readings: Floats, coefficients: Floats, maturity: float, prior: fl
 
 
 @compiled
-def _risks_and_weights(
+def risks_and_weights(
     readings: Floats, alone: Floats, coefficients: Floats, maturity: float, prior: float
 ) -> tuple[Floats, Floats]:
     risks, weights = _log_odds(readings, coefficients, maturity, prior), np.zeros(len(readings))

@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from monitor.arrays import Parts
+from monitor.arrays import Floats, Hashes, Parts, Words
+from monitor.compiled import compiled
+from monitor.features.characters import TABLE, as_codes, prepare
 from monitor.features.terms import FEATURE_SPACE
-from monitor.features.vocabulary import Vocabulary
-from monitor.messages import WeightyTerm
-from monitor.models.base import Accumulated, Batch
-from monitor.models.calibration import STAGES, Calibration
-from monitor.models.tally import ROWS, VIEWS, WAYS, Tallier, Tallies
+from monitor.features.tokenizer import full_text
+from monitor.features.vocabulary import Vocabulary, known_terms
+from monitor.messages import WeightyTerm, Writing
+from monitor.models.base import Accumulated, AccumulatedOne, Batch
+from monitor.models.calibration import STAGES, Calibration, risks_and_weights
+from monitor.models.slots import ROWS, VIEWS, WAYS
+from monitor.models.tally import Tallier, Tallies, add_terms
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,16 @@ class LinearModel:
         )
         risks, weights = self.calibration.risks_and_weights(tallied.readings, tallied.alone)
         return Accumulated(tallied.tallies.pack(), risks, tallied.informative, weights)
+
+    def accumulate_one(self, evidence: bytes, writing: Writing) -> AccumulatedOne:
+        codes = as_codes(prepare(full_text(writing)))
+        entries, risk, informative, weight = _accumulate_one(evidence, codes, TABLE, *self._tables)
+        return entries.tobytes(), risk, informative, weight, None
+
+    @cached_property
+    def _tables(self) -> tuple[Any, ...]:
+        """Flat, since numba takes twice as long over a tuple as over its members."""
+        return self.tallier.vocabulary.hashes, *self.calibration, *self.tallier.tables
 
     def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:
         """Style and punctuation count in the score, but tell a reviewer nothing, so none is named."""
@@ -73,3 +89,24 @@ class LinearModel:
         return cls(
             Tallier(vocabulary, scales, weights, intercepts, fade), Calibration(coefficients, maturity, prior)
         )
+
+
+@compiled
+def _accumulate_one(
+    evidence: bytes,
+    codes: Words,
+    table: Words,
+    hashes: Hashes,
+    coefficients: Floats,
+    maturity: float,
+    prior: float,
+    *tables: Any,
+) -> tuple[Words, float, bool, float]:
+    """The steps of `accumulate` in one call. Returning to Python between them would double their cost."""
+    terms, bounds = known_terms(codes, np.array([0, len(codes)]), table, tables[0], hashes)
+    old, one = np.frombuffer(evidence, np.uint32), np.arange(2)
+    entries, _, readings, alone, informative = add_terms(
+        old, one * (len(old) // 2), terms, bounds, one[:1], one[1:], tables
+    )
+    risks, weights = risks_and_weights(readings, alone, coefficients, maturity, prior)
+    return entries, risks[0], informative[0], weights[0]

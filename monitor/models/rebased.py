@@ -3,9 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
-from monitor.messages import WeightyTerm
-from monitor.models.base import Accumulated, Batch, Model
+from monitor.arrays import Floats
+from monitor.messages import WeightyTerm, Writing
+from monitor.models.base import Accumulated, AccumulatedOne, Batch, Model
+
+Risk = TypeVar("Risk", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,15 @@ class Rebased:
 
     def accumulate(self, evidence: Sequence[bytes], batch: Batch) -> Accumulated:
         result = self.model.accumulate(evidence, batch)
-        scaled = result.risk * math.exp(self.shift)
-        return result._replace(risk=scaled / (scaled + (1 - result.risk)))
+        return result._replace(risk=self._moved(result.risk))
+
+    def accumulate_one(self, evidence: bytes, writing: Writing) -> AccumulatedOne:
+        after, risk, informative, weight, signals = self.model.accumulate_one(evidence, writing)
+        return after, self._moved(risk), informative, weight, signals
 
     def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:
         return self.model.weightiest_terms(evidence, most)
+
+    def _moved(self, risk: Risk) -> Risk:
+        scaled = risk * math.exp(self.shift)
+        return scaled / (scaled + (1 - risk))

@@ -14,10 +14,11 @@ from monitor.features.terms import extract_terms
 from monitor.features.tokenizer import full_texts
 from monitor.features.vocabulary import Vocabulary
 from monitor.messages import WeightyTerm, Writing
-from monitor.models.base import Accumulated, Batch
+from monitor.models.base import Accumulated, AccumulatedOne, Batch, as_batch_of_one
 from monitor.models.calibration import MOST_LOG_ODDS, STAGES, Calibration
 from monitor.models.linear import LinearModel
-from monitor.models.tally import VIEWS, Tallier
+from monitor.models.slots import VIEWS
+from monitor.models.tally import Tallier
 from monitor.odds import log_odds, probability
 
 POINTS_TO_ALERT = 3.75
@@ -68,6 +69,9 @@ class StarterModel:
             for signs, tally in zip(counts, by_words.evidence, strict=True)
         ]
         return Accumulated(after, risk, informative, by_words.weight + alone)
+
+    def accumulate_one(self, evidence: bytes, writing: Writing) -> AccumulatedOne:
+        return as_batch_of_one(self, evidence, writing)
 
     def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:
         """A sign goes by its name, and never by the writer's words."""

@@ -1,54 +1,68 @@
 """A user's evidence: fading counts of their terms, in a table of fixed size.
 
-The table holds terms, not scores, so any model over the same terms can read it. A term has one row,
-chosen by its key. In a full row it displaces the term that matters least, or is left out.
+The table holds terms, not scores, so any model over the same terms can read it.
 Stored, a tally is a run of (key, count) entries, of which the first counts the informative writings.
 """
 
 import inspect
 from collections.abc import Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Indices, Ints, Singles, Words
-from monitor.compiled import compiled, inlined
-from monitor.features.vocabulary import UNKNOWN, Vocabulary
+from monitor.compiled import compiled
+from monitor.features.vocabulary import UNKNOWN, Vocabulary, find_keys
+from monitor.models.slots import (
+    SLOTS,
+    VIEWS,
+    as_bits,
+    count,
+    feature,
+    from_bits,
+    load,
+    new_slots,
+    read,
+    store,
+)
 
-ROWS, WAYS = 64, 8
 ENTRY_SIZE = 8
-MOST_ENTRIES = 1 + ROWS * WAYS
-# Three learners read each tally. A reading is their scores, then the faded count of informative writings.
-VIEWS = 3
+MOST_ENTRIES = 1 + SLOTS
+# A reading is the views' scores, then the faded count of informative writings.
 WRITINGS = VIEWS
 
-_SCALE = VIEWS
-_LANES = 64
+Tables = tuple[Ints, Words, Bools, Singles, Singles, Floats, float]
+"""A `Tallier` as compiled code takes it."""
 
 
 class Tallies(NamedTuple):
     """Several users' tallies end to end: the i-th owns entries `bounds[i]:bounds[i + 1]`."""
 
-    keys: Words
-    counts: Singles
+    entries: Words
+    """Each entry's key, then the bits of its count."""
     bounds: Ints
 
     @classmethod
     def unpack(cls, evidence: Sequence[bytes]) -> "Tallies":
-        entries = np.frombuffer(b"".join(evidence), "<u4")
-        bounds = np.array([0, *accumulate(len(own) // ENTRY_SIZE for own in evidence)])
-        return cls(entries[::2].copy(), entries[1::2].copy().view("<f4"), bounds)
+        bounds = np.array([0, *accumulate(map(len, evidence))]) // ENTRY_SIZE
+        return cls(np.frombuffer(b"".join(evidence), "<u4"), bounds)
 
     @classmethod
     def empty(cls, users: int) -> "Tallies":
         return cls.unpack([b""] * users)
 
+    @property
+    def keys(self) -> Words:
+        return self.entries[::2]
+
+    @property
+    def counts(self) -> Singles:
+        return self.entries[1::2].view("<f4")
+
     def pack(self) -> list[bytes]:
-        entries = np.empty((len(self.keys), 2), "<u4")
-        entries[:, 0], entries[:, 1] = self.keys, self.counts.view("<u4")
-        data, bounds = entries.tobytes(), self.bounds.tolist()
-        return [data[bounds[i] * ENTRY_SIZE : bounds[i + 1] * ENTRY_SIZE] for i in range(len(bounds) - 1)]
+        data = self.entries.tobytes()
+        return [data[start:end] for start, end in pairwise((self.bounds * ENTRY_SIZE).tolist())]
 
 
 class Tallied(NamedTuple):
@@ -70,84 +84,39 @@ class Tallier(NamedTuple):
     fade: float
     """The share of every count that outlasts one more informative writing."""
 
+    @property
+    def tables(self) -> Tables:
+        words, fade = self.vocabulary, self.fade
+        return words.slots, words.keys, words.has_content, self.scales, self.weights, self.intercepts, fade
+
     def add(self, tallies: Tallies, terms: Indices, term_bounds: Ints, starts: Ints, ends: Ints) -> Tallied:
         """Add writings `starts[i]:ends[i]` to the i-th tally."""
-        words = self.vocabulary
-        keys, counts, bounds, readings, alone, informative = _add(
-            *tallies,
-            words.find_keys(tallies.keys),
-            terms,
-            term_bounds,
-            starts,
-            ends,
-            words.keys,
-            words.has_content,
-            self.scales,
-            self.weights,
-            self.intercepts,
-            np.float32(self.fade),
+        entries, bounds, readings, alone, informative = add_terms(
+            *tallies, terms, term_bounds, starts, ends, self.tables
         )
-        return Tallied(Tallies(keys, counts, bounds), readings, alone, informative)
+        return Tallied(Tallies(entries, bounds), readings, alone, informative)
 
     def features(self, tallies: Tallies, user: int) -> tuple[Indices, Floats]:
         """One user's tally as the learners see it: terms, by vocabulary index, and their values."""
         own = slice(tallies.bounds[user] + 1, tallies.bounds[user + 1])
         terms = self.vocabulary.find_keys(tallies.keys[own])
         known = terms != UNKNOWN
-        values = inspect.unwrap(_feature)(tallies.counts[own][known], self.scales[terms[known]]).astype(
+        values = inspect.unwrap(feature)(tallies.counts[own][known], self.scales[terms[known]]).astype(
             np.float64
         )
         values /= np.linalg.norm(values) or 1
         return terms[known], values
 
 
-@inlined
-def _feature(count: Any, scale: Any) -> Any:
-    """For one term or an array of them. The root keeps an often repeated word from outweighing the rest."""
-    return np.sqrt(count) * scale
-
-
-@inlined
-def _read(counts: Singles, table: Singles, sums: Singles) -> tuple[float, float, float]:
-    """Each view's product with the features, scaled to unit length.
-
-    Sums run in lanes, in a fixed order. A compiler that is free to reorder them rounds differently from
-    one process to the next.
-    """
-    for lane in range(_LANES):
-        first = second = third = square = np.float32(0)
-        for block in range(ROWS * WAYS // _LANES):
-            slot = block * _LANES + lane
-            feature = _feature(counts[slot], table[_SCALE, slot])
-            first += feature * table[0, slot]
-            second += feature * table[1, slot]
-            third += feature * table[2, slot]
-            square += feature * feature
-        sums[0, lane], sums[1, lane], sums[2, lane], sums[_SCALE, lane] = first, second, third, square
-    first = second = third = square = np.float32(0)
-    for lane in range(_LANES):
-        first, second, third = first + sums[0, lane], second + sums[1, lane], third + sums[2, lane]
-        square += sums[_SCALE, lane]
-    length = np.sqrt(square) if square > 0 else np.float32(1)
-    return float(first / length), float(second / length), float(third / length)
-
-
-@inlined
-def _place(table: Singles, slot: int, term: int, scales: Singles, weights: Singles) -> None:
-    table[_SCALE, slot] = scales[term]
-    table[0, slot], table[1, slot], table[2, slot] = weights[term, 0], weights[term, 1], weights[term, 2]
-
-
-@inlined
+@compiled
 def _score_alone(
-    terms: Indices, start: int, end: int, has_content: Bools, scales: Singles, weights: Singles
+    terms: Indices, has_content: Bools, scales: Singles, weights: Singles
 ) -> tuple[bool, tuple[float, float, float]]:
     """Whether a writing has a known word, and each view's product with it. Repeats count in full."""
     first = second = third = square = 0.0
     informative = False
-    for at in range(start, end):
-        term = terms[at]
-        if term != UNKNOWN and scales[term] > 0:
+    for term in terms:
+        if term >= 0 and scales[term] > 0:
             informative |= has_content[term]
             first += scales[term] * weights[term, 0]
             second += scales[term] * weights[term, 1]
@@ -158,94 +127,43 @@ def _score_alone(
 
 
 @compiled
-def _add(
-    old_keys: Words,
-    old_counts: Singles,
-    old_bounds: Ints,
-    old_terms: Indices,
-    terms: Indices,
-    term_bounds: Ints,
-    starts: Ints,
-    ends: Ints,
-    term_keys: Words,
-    has_content: Bools,
-    scales: Singles,
-    weights: Singles,
-    intercepts: Floats,
-    fade: np.float32,
-) -> tuple[Words, Singles, Ints, Floats, Floats, Bools]:
+def add_terms(
+    old: Words, old_bounds: Ints, terms: Indices, term_bounds: Ints, starts: Ints, ends: Ints, tables: Tables
+) -> tuple[Words, Ints, Floats, Floats, Bools]:
+    """`Tallier.add` for compiled callers."""
+    places, term_keys, has_content, scales, weights, intercepts, fade = tables
     room = rows = 0
     for user in range(len(starts)):
         added = term_bounds[ends[user]] - term_bounds[starts[user]]
         room += min(MOST_ENTRIES, 1 + old_bounds[user + 1] - old_bounds[user] + added)
         rows += ends[user] - starts[user]
-    new_keys, new_counts = np.empty(room, np.uint32), np.empty(room, np.float32)
-    new_bounds = np.zeros(len(old_bounds), np.int64)
+    new, new_bounds = np.empty(2 * (room + 1), np.uint32), np.zeros(len(old_bounds), np.int64)
     readings, alone = np.empty((rows, VIEWS + 1)), np.zeros((rows, VIEWS))
     informative = np.zeros(rows, np.bool_)
 
-    # One user's tally, opened out: beside each slot's key and count stand its term's weights and scale.
-    keys, counts = np.zeros(ROWS * WAYS, np.uint32), np.zeros(ROWS * WAYS, np.float32)
-    table, filled = np.zeros((VIEWS + 1, ROWS * WAYS), np.float32), np.zeros(ROWS, np.int64)
-    sums = np.empty((VIEWS + 1, _LANES), np.float32)
+    keys, counts, table = new_slots()
+    products = 0.0, 0.0, 0.0
     done = stored = 0
     for user in range(len(starts)):
-        counts[:] = 0
-        filled[:] = 0
-        first, last = old_bounds[user], old_bounds[user + 1]
-        writings = old_counts[first] if last > first else np.float32(0)
-        for entry in range(first + 1, last):
-            row = old_keys[entry] % ROWS
-            filled[row] = min(filled[row] + 1, WAYS)
-            slot = row * WAYS + filled[row] - 1
-            keys[slot], counts[slot] = old_keys[entry], old_counts[entry]
-            if old_terms[entry] == UNKNOWN:
-                table[_SCALE, slot] = 0
-            else:
-                _place(table, slot, old_terms[entry], scales, weights)
-        products = _read(counts, table, sums)
-
+        tally = old[2 * old_bounds[user] : 2 * old_bounds[user + 1]]
+        writings = from_bits(tally[1] if len(tally) else 0)
+        load(keys, counts, table, tally[2:], find_keys(places, tally[2::2]), scales, weights)
         for writing in range(starts[user], ends[user]):
-            start, end = term_bounds[writing], term_bounds[writing + 1]
-            informative[done], own = _score_alone(terms, start, end, has_content, scales, weights)
+            own = terms[term_bounds[writing] : term_bounds[writing + 1]]
+            informative[done], scores = _score_alone(own, has_content, scales, weights)
             if informative[done]:
                 for view in range(VIEWS):
-                    alone[done, view] = own[view] + intercepts[view]
-                writings = writings * fade + np.float32(1)
-                for slot in range(len(counts)):
-                    counts[slot] *= fade
-                for at in range(start, end):
-                    term = terms[at]
-                    if term == UNKNOWN or scales[term] == 0:
-                        continue
-                    row = term_keys[term] % ROWS
-                    weakest, least = -1, scales[term] * scales[term]
-                    for slot in range(row * WAYS, row * WAYS + filled[row]):
-                        if keys[slot] == term_keys[term]:
-                            counts[slot] += 1
-                            break
-                        matters = counts[slot] * table[_SCALE, slot] * table[_SCALE, slot]
-                        if matters < least:
-                            weakest, least = slot, matters
-                    else:
-                        if filled[row] < WAYS:
-                            weakest = row * WAYS + filled[row]
-                            filled[row] += 1
-                        if weakest >= 0:
-                            keys[weakest], counts[weakest] = term_keys[term], 1
-                            _place(table, weakest, term, scales, weights)
-                products = _read(counts, table, sums)
+                    alone[done, view] = scores[view] + intercepts[view]
+                writings = writings * np.float32(fade) + np.float32(1)
+                count(keys, counts, table, own, term_keys, scales, weights, np.float32(fade))
+            if informative[done] or writing == starts[user]:
+                products = read(counts, table)
             for view in range(VIEWS):
                 readings[done, view] = products[view] + intercepts[view]
             readings[done, WRITINGS] = writings
             done += 1
-
         if writings > 0:
-            new_keys[stored], new_counts[stored] = 0, writings
-            stored += 1
-            for row in range(ROWS):
-                for slot in range(row * WAYS, row * WAYS + filled[row]):
-                    new_keys[stored], new_counts[stored] = keys[slot], counts[slot]
-                    stored += 1
+            new[2 * stored], new[2 * stored + 1] = 0, as_bits(writings)
+            stored += 1 + store(keys, counts, new[2 * (stored + 1) :])
         new_bounds[user + 1] = stored
-    return new_keys[:stored], new_counts[:stored], new_bounds, readings, alone, informative
+    return new[: 2 * stored], new_bounds, readings, alone, informative

@@ -1,6 +1,6 @@
 """What a policy sees, and what it answers."""
 
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from monitor.arrays import Bools, Floats, Ints
 
@@ -23,7 +23,7 @@ class Scores(NamedTuple):
 
 
 class Policy(Protocol):
-    """A threshold on the risk. Each row's threshold depends on that row alone."""
+    """A threshold on the risk. Each row's threshold depends on that row alone, and never on its risk."""
 
     @property
     def name(self) -> str: ...
@@ -38,6 +38,6 @@ class HasStoppingRule(Protocol):
     def paper_policy(self, protocol: DecisionProtocol) -> Policy: ...
 
 
-def passes(scores: Scores, thresholds: Floats) -> Bools:
-    """Where an alert is due: no evidence, no alert."""
-    return scores.informative & (scores.risk >= thresholds)
+def passes(informative: Any, risk: Any, threshold: Any) -> Any:
+    """Whether an alert is due, at one row or at each of many: no evidence, no alert."""
+    return informative & (risk >= threshold)

@@ -10,7 +10,8 @@ from monitor.arrays import Floats, Indices, Ints, Singles
 from monitor.errors import MonitorError
 from monitor.models.learners import View
 from monitor.models.linear import LinearModel
-from monitor.models.tally import VIEWS, Tallier, Tallies
+from monitor.models.slots import VIEWS
+from monitor.models.tally import Tallier, Tallies
 from monitor.odds import probability
 from monitor.progress import Progress
 from monitor.training.calibrate import calibrate

@@ -7,7 +7,8 @@ from monitor.features.terms import extract_terms
 from monitor.features.vocabulary import UNKNOWN
 from monitor.messages import Writing
 from monitor.models.learners import View
-from monitor.models.tally import VIEWS, Tallies
+from monitor.models.slots import VIEWS
+from monitor.models.tally import Tallies
 from monitor.odds import probability
 from tests.wide import wide_text
 

@@ -11,9 +11,9 @@ from monitor.arrays import Bools, Floats, Ints, Parts
 from monitor.features.batches import batches
 from monitor.features.shared.page import PAGE_WRITINGS, Page
 from monitor.features.terms import FEATURE_SPACE
-from monitor.messages import WeightyTerm
+from monitor.messages import WeightyTerm, Writing
 from monitor.models import archive, pieces
-from monitor.models.base import Accumulated, Batch
+from monitor.models.base import Accumulated, AccumulatedOne, Batch, as_batch_of_one
 from monitor.models.calibration import STAGES, Calibration
 from monitor.models.composed import heads
 from monitor.models.composed.combining import Averaged, Classified, Joined
@@ -30,7 +30,8 @@ from monitor.models.composed.reader import (
 )
 from monitor.models.composed.term_sums import TermSums
 from monitor.models.pieces import Numbers, Piece, require
-from monitor.models.tally import VIEWS, WRITINGS
+from monitor.models.slots import VIEWS
+from monitor.models.tally import WRITINGS
 from monitor.odds import probability
 from monitor.policies.base import DecisionProtocol, Policy
 from monitor.policies.paper import RULES, PaperPolicy, Rule
@@ -86,6 +87,9 @@ class ComposedModel(Piece):
         before[firsts] = standing[:, 1]
         after = join_evidence(inner, as_evidence(np.column_stack([counts[lasts], lift[lasts]])))
         return Accumulated(after, probability(log_odds), informative, (lift - before) * informative, signals)
+
+    def accumulate_one(self, evidence: bytes, writing: Writing) -> AccumulatedOne:
+        return as_batch_of_one(self, evidence, writing)
 
     def _read(self, evidence: list[bytes], batch: Batch) -> Reading:
         """A page at a time, since a page takes many times the memory of its text."""
