@@ -65,7 +65,9 @@ UserId = Annotated[
     _IN_TURN,
 ]
 WritingId = Annotated[
-    Annotated[_Id, StringConstraints(strict=True)] | Annotated[_Id | None, BeforeValidator(_whole)], _IN_TURN
+    Annotated[_Id, StringConstraints(strict=True, min_length=1)]
+    | Annotated[_Id | None, BeforeValidator(_whole), AfterValidator(lambda name: name or None)],
+    _IN_TURN,
 ]
 Time = Annotated[
     Annotated[AwareDatetime, Field(gt=datetime(1000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))]
@@ -75,7 +77,7 @@ Time = Annotated[
 
 
 class Writing(BaseModel):
-    """One post or comment by one user. A time with no zone is taken as UTC."""
+    """One post or comment by one user. A time with no zone is taken as UTC, and a blank id as none."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True, cache_strings="keys")
 

@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import Field, Json, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from monitor.errors import MonitorError
@@ -49,12 +49,14 @@ Record = dict[str, Any]
 _REDDIT_TEXTS = ("body", "selftext")
 _OWN_NAMES = frozenset(Writing.model_fields)
 _validate = Writing.__pydantic_validator__.validate_python
-_validate_json = Writing.__pydantic_validator__.validate_json
+_validate_each = TypeAdapter(
+    list[Annotated[Json[Writing] | Any, Field(union_mode="left_to_right")]]
+).validator.validate_python
 # Escaping makes a character at most six bytes, so a shorter writing cannot reach the limit.
 _SURELY_SMALL = MAX_RECORD_BYTES // 8
 _SEPARATORS = re.compile(r"[\s_-]+")
 _CLOCK_ALONE = re.compile(r"\s*\d\d?:\d\d")
-_CLOCK_WITHOUT_COLON = re.compile(r"\s*\d{1,4}\s*")
+_CLOCK_WITHOUT_COLON = re.compile(r"\s*(\d{1,6})(?:\.0)?\s*")
 _LINE_BREAK_TAG = re.compile(r"<(?:br|/p|/li|/div|/blockquote|/h\d)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 
@@ -95,18 +97,18 @@ class RecordParser:
             self._paths["text"] = self._paths.pop("html")
         self.sources = lru_cache(maxsize=256)(self._sources)
         # A feed keeps to one shape, and only a plain record can be validated straight from its bytes.
-        self._last_was_plain = False
+        self._looks_plain = not self._paths
 
     def parse(self, raw: bytes) -> Writing:
-        if self._last_was_plain and len(raw) <= _SURELY_SMALL:
-            try:
-                writing: Writing = _validate_json(raw, strict=True, extra="forbid")
-            except ValidationError:
-                pass
-            else:
-                if writing.id != "":
-                    return writing
         return self.build(decode(raw))
+
+    def take_plain(self, raws: Sequence[bytes | None]) -> Sequence[Writing | bytes | None]:
+        """The quick part of `parse`. Writings take the place of plain records, which have no other field."""
+        if not self._looks_plain or max(map(len, filter(None, raws)), default=0) > _SURELY_SMALL:
+            return raws
+        taken: list[Writing | bytes | None] = _validate_each(raws, strict=True, extra="forbid")
+        self._looks_plain = Writing in map(type, taken)
+        return taken
 
     def build(self, record: Record) -> Writing:
         """The writing in a decoded record, or in a table's row."""
@@ -117,12 +119,13 @@ class RecordParser:
             and type(record.get("user")) is type(record.get("text")) is type(record.get("id", "-")) is str
             and type(record.get("title", "")) is str
         ):
-            try:  # noqa: SIM105
+            try:
                 writing = _validate(record)
             except ValidationError:
                 pass
-        self._last_was_plain = writing is not None
-        if writing is None or writing.id == "":
+            else:
+                self._looks_plain = True
+        if writing is None:
             writing = _checked(self._gather(record))
         size = len(writing.text) + len(writing.title or "")
         if size > _SURELY_SMALL and len(to_record(writing)) > MAX_RECORD_BYTES:
@@ -175,11 +178,12 @@ class RecordParser:
         time = _first_filled(record, sources["time"])
         if isinstance(time, str) and _CLOCK_ALONE.match(time):
             time = f"{_first_filled(record, sources['time'][1:])} {time.strip()}"
-        elif len(sources["time"]) > 1 and _CLOCK_WITHOUT_COLON.fullmatch(str(time)):
-            # Beside a date, 0900 is nine o'clock, and not a quarter of an hour into 1970.
+        elif len(sources["time"]) > 1 and (clock := _CLOCK_WITHOUT_COLON.fullmatch(str(time))):
+            # Beside a date, 0900 and 090000 are nine o'clock, and not moments in 1970.
             date = _first_filled(record, sources["time"][1:])
             if isinstance(date, str):
-                time = f"{date} {int(time) // 100:02}:{int(time) % 100:02}"
+                digits = clock[1].zfill(6) if len(clock[1]) > 4 else f"{clock[1]:0>4}00"
+                time = f"{date} {digits[:2]}:{digits[2:4]}:{digits[4:]}"
         writing_id = _first_filled(record, sources["id"])
         return {
             "user": user,

@@ -11,7 +11,7 @@ from monitor.collector import collector_paused
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.corpora.corpus import Corpus
+    from monitor.corpora.corpus import Corpus, Outline
 
 CorpusPath = Annotated[
     Path,
@@ -49,15 +49,20 @@ def field_mapping(fields: list[str] | None) -> dict[str, str]:
 
 def load_corpus(path: Path, truth: Path | None = None, fields: list[str] | None = None) -> "Corpus":
     """Read with a progress bar, and print what was skipped or does not match."""
-    from monitor.corpora.invented import INVENTED, is_invented
-    from monitor.corpora.read import read_corpus
+    from monitor.corpora.read import CorpusReader
 
     with progress_bars() as progress, collector_paused():
-        corpus = read_corpus(path, truth, field_mapping(fields), progress)
+        corpus = CorpusReader(path, truth, field_mapping(fields), progress).whole()
         # The corpus lives as long as the command, so the collector need never walk it.
         gc.freeze()
+    print_notes(corpus)
+    return corpus
+
+
+def print_notes(corpus: "Outline") -> None:
+    from monitor.corpora.invented import INVENTED, is_invented
+
     for line in corpus.notes:
         note(line)
     if is_invented(corpus.labels):
         note(INVENTED)
-    return corpus

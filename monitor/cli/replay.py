@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, load_corpus
+from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, field_mapping, load_corpus, print_notes
 from monitor.cli.measure_options import Deadlines, WithIntervals
 from monitor.cli.options import AsJson, AuditShare, BaseRate, FalseAlertCost, MissCost, Seed
 from monitor.cli.outputs import check_outputs
@@ -15,7 +15,7 @@ from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.corpora.corpus import Corpus
+    from monitor.corpora.corpus import Corpus, Outline
     from monitor.evaluation.replay import Replayed
     from monitor.evaluation.results import Results
 
@@ -111,8 +111,8 @@ def replay(
         raise MonitorError("--audit-share: give a share of the users from 0 to 1, such as 0.05.")
     check_outputs([decisions, report, out], submission, corpus_path, inputs=[model, truth])
 
+    from monitor.corpora.read import CorpusReader
     from monitor.evaluation import run_files
-    from monitor.evaluation.folds import cross_validate
     from monitor.evaluation.replay import remarks
     from monitor.evaluation.replay import replay as replay_corpus
     from monitor.evaluation.results import evaluate
@@ -127,29 +127,37 @@ def replay(
     # A mistyped policy is refused before the long part.
     for name in policies or ():
         PolicyName.parse(name)
-    corpus = load_corpus(corpus_path, truth, fields)
-    if not corpus.labels and (folds or learn or report or not (decisions or submission)):
-        raise MonitorError(
-            f"{corpus_path}: found no labels. Give --truth FILE, or ask only for a model's --decisions."
-        )
+    needs_labels = bool(folds or learn or report or not (decisions or submission))
 
-    with progress_bars() as progress:
-        if model_file and learn:
-            from monitor.learning.replay import replay_learning
-
-            delay = VERDICT_DELAY if verdict_delay is None else verdict_delay
-            policy = policies[0] if policies else None
-            learned = replay_learning(model_file, corpus, policy, delay, audit_share or 0, progress)
-            runs = [learned.run]
-        elif model_file:
+    corpus: Outline
+    if model_file and not (learn or report):
+        # Nothing will need the writings again, so they are scored as they are read.
+        with progress_bars() as progress:
+            corpus = CorpusReader(corpus_path, truth, field_mapping(fields), progress)
             runs = replay_corpus(model_file, corpus, policies, moments, progress)
-        else:
-            from monitor.training.train import train
+        print_notes(corpus)
+        _check_labels(corpus, corpus_path, needs_labels)
+    else:
+        corpus = whole = load_corpus(corpus_path, truth, fields)
+        _check_labels(corpus, corpus_path, needs_labels)
+        with progress_bars() as progress:
+            if model_file and learn:
+                from monitor.learning.replay import replay_learning
 
-            def fit(part: "Corpus") -> ModelFile:
-                return train(part, choose_recipe(recipe or "default"), seed, costs, progress)
+                delay = VERDICT_DELAY if verdict_delay is None else verdict_delay
+                policy = policies[0] if policies else None
+                learned = replay_learning(model_file, whole, policy, delay, audit_share or 0, progress)
+                runs = [learned.run]
+            elif model_file:
+                runs = replay_corpus(model_file, whole, policies, moments, progress)
+            else:
+                from monitor.evaluation.folds import cross_validate
+                from monitor.training.train import train
 
-            runs = cross_validate(fit, corpus, folds or 0, policies, moments, seed, progress)
+                def fit(part: "Corpus") -> ModelFile:
+                    return train(part, choose_recipe(recipe or "default"), seed, costs, progress)
+
+                runs = cross_validate(fit, whole, folds or 0, policies, moments, seed, progress)
     first = runs[0]
     for line in remarks(corpus, runs):
         note(line)
@@ -172,14 +180,21 @@ def replay(
 
         scorer = f"model {model_file.version}" if model_file else f"{folds}-fold cross-validation"
         title = f"{Path(*corpus_path.parts[-2:])}, {scorer}"
-        write_report(report, corpus, runs, title, deadlines or (), quotes)
+        write_report(report, whole, runs, title, deadlines or (), quotes)
         note(
             f"Wrote the report to {report}."
             + (" It quotes users: guard it like the corpus." if quotes else "")
         )
 
 
-def _print(results: "Results", run: "Replayed", corpus: "Corpus", ranking: bool, as_json: bool) -> None:
+def _check_labels(corpus: "Outline", path: Path, needed: bool) -> None:
+    if needed and not corpus.labels:
+        raise MonitorError(
+            f"{path}: found no labels. Give --truth FILE, or ask only for a model's --decisions."
+        )
+
+
+def _print(results: "Results", run: "Replayed", corpus: "Outline", ranking: bool, as_json: bool) -> None:
     from monitor.cli import tables
     from monitor.evaluation.ranking import rankings
 

@@ -1,8 +1,17 @@
 """A collection of writings in memory."""
 
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from monitor.messages import Writing
+
+
+class Outline(Protocol):
+    """What is known of a corpus beside its writings."""
+
+    labels: dict[str, bool]
+    notes: list[str]
+    chunk_ends: dict[str, list[int]]
 
 
 @dataclass

@@ -5,9 +5,10 @@ from itertools import islice
 from pathlib import Path
 
 from monitor.errors import MonitorError
+from monitor.messages import Writing
 from monitor.records import BadRecord, Record
 
-Entry = tuple[int, Record | BadRecord]
+Entry = tuple[int, Record | Writing | BadRecord]
 """A record, or why there is none, and its place: a line, or its number in a JSON list."""
 
 MOST_NAMED = 10

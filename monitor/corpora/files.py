@@ -52,14 +52,15 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         ) from None
 
 
-def bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
-    """The file's lines. One that is too long for a record is cut, to a length that is still refused."""
+def line_blocks(file: IO[bytes]) -> Iterator[list[bytes]]:
+    """The file's lines, some at a time. One that is too long for a record is cut, but is still too long."""
     limit = MAX_RECORD_BYTES + len(b"\r\n") + 1
-    while line := file.readline(limit):
-        rest = line
+    while block := file.read(_BUFFER):
+        rest = file.readline(limit)
+        lines = (block + rest).removesuffix(b"\n").split(b"\n")
         while len(rest) == limit and not rest.endswith(b"\n"):
             rest = file.readline(limit)
-        yield line if len(line) == limit else line.rstrip(b"\r\n")
+        yield lines
 
 
 class _Zstd(io.RawIOBase):

@@ -1,12 +1,12 @@
 """JSON Lines, and JSON documents that hold a list of records or of threads."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from monitor.corpora.entries import Entry, NoWritings
-from monitor.corpora.files import bounded_lines, open_bytes, plain_path
+from monitor.corpora.files import line_blocks, open_bytes, plain_path
 from monitor.corpora.layout import kind
 from monitor.corpora.threads import is_thread, thread_entries
 from monitor.errors import MonitorError
@@ -16,14 +16,21 @@ _BOM = b"\xef\xbb\xbf"
 _HEAD = 4096
 
 
-def json_lines(path: Path) -> Iterator[Entry]:
+def json_lines(path: Path, take: Callable[[list[bytes]], Sequence[Any]] = list) -> Iterator[Entry]:
+    """Each line's record, or the writing that `take` has made of it already."""
+    first = 1
     with open_bytes(path) as file:
-        for number, line in enumerate(bounded_lines(file), 1):
-            try:
-                yield number, decode(line)
-            except BadRecord as error:
-                if line.removeprefix(_BOM).strip():
-                    yield number, error
+        for lines in line_blocks(file):
+            for number, line in enumerate(take(lines), first):
+                if type(line) is not bytes:
+                    yield number, line
+                    continue
+                try:
+                    yield number, decode(line.rstrip(b"\r"))
+                except BadRecord as error:
+                    if line.removeprefix(_BOM).strip():
+                        yield number, error
+            first += len(lines)
 
 
 def json_document(path: Path) -> tuple[bool, Iterator[Entry]] | None:

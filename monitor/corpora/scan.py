@@ -3,20 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import cast
 
 from monitor.corpora.entries import MOST_NAMED, Entry, NoWritings, counted, some_of
 from monitor.corpora.erisk_xml import xml_entries
 from monitor.corpora.files import plain_path
 from monitor.corpora.json_files import json_document, json_lines
+from monitor.corpora.labels import OwnLabels
 from monitor.corpora.layout import TABLES, XML, Layout, kind
 from monitor.corpora.tables import table_entries
 from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.policies.base import CHUNKS
 from monitor.progress import Progress, silent
-from monitor.records import BadRecord, Record, RecordParser
+from monitor.records import BadRecord, RecordParser
 
-_REPORT_EVERY = 5000
+_BLOCK = 256
 # A file with only these faults is some other program's, such as a run's results.
 _FOREIGN = {"not_json", "not_object", "no_user", "no_text"}
 _WAYS_OUT = {
@@ -32,14 +34,13 @@ _ERISK_PARSER = RecordParser()
 
 
 class Scan:
-    """Iterates over each writing with its file, place and record. `notes` is whole once that ends."""
+    """Iterates over the writings in blocks, each from one file. Notes and labels are whole once that ends."""
 
     def __init__(self, layout: Layout, fields: Mapping[str, str] | None, progress: Progress = silent) -> None:
         self.layout = layout
         self.parser = RecordParser(fields)
         self.notes: list[str] = []
-        self.unit = "line"
-        """What the places in the present file count."""
+        self.own_labels = OwnLabels()
         self.chunk: int | None = None
         """The chunk that the present file is a part of."""
         self._xml_files: dict[str, dict[int | None, Path]] = {}
@@ -50,7 +51,7 @@ class Scan:
         self._unfilled = [name for name, path in (fields or {}).items() if path and name != "html"]
         self._read = 0
 
-    def __iter__(self) -> Iterator[tuple[Path, int, Record, Writing]]:
+    def __iter__(self) -> Iterator[list[Writing]]:
         files = self.layout.files
         foreign = []
         for done, path in enumerate(files, 1):
@@ -83,51 +84,68 @@ class Scan:
             places = some_of(self._places[cause], count)
             self.notes.append(f"Skipped {counted(count, 'record')} where {cause}: {places}.")
 
-    def _file(self, path: Path) -> Iterator[tuple[Path, int, Record, Writing]]:
+    def _file(self, path: Path) -> Iterator[list[Writing]]:
         unit, parser, entries = self._open(path)
-        self.unit = unit
-        before, seen, build = self._read, self._seen, parser.build
+        before, seen, folder_label = self._read, self._seen, self.layout.folder_label(path)
         reasons: Counter[str] = Counter()
         first: dict[str, str] = {}
+        block: list[Writing] = []
         for place, record in entries:
-            try:
-                if isinstance(record, BadRecord):
-                    raise record
-                writing = build(record)
-            except BadRecord as error:
-                reasons[error.reason] += 1
-                first.setdefault(error.reason, f"{unit} {place}: {error}")
-                self._skip(str(error), path, unit, place)
-                continue
-            if writing.id:
+            label = folder_label
+            if type(record) is Writing:
+                writing = record
+            else:
+                try:
+                    if not isinstance(record, dict):
+                        raise cast(BadRecord, record)
+                    writing = parser.build(record)
+                except BadRecord as error:
+                    reasons[error.reason] += 1
+                    first.setdefault(error.reason, f"{unit} {place}: {error}")
+                    self._skip(str(error), path, unit, place)
+                    continue
+                if self._unfilled and parser is self.parser:
+                    self._unfilled = parser.unfilled(record, self._unfilled)
+                if (own_label := self.parser.label(record)) is not None:
+                    label = own_label
+            if name := writing.id:
                 # Hashes stand in for ids and texts, so that a stream does not hold them all.
                 words = hash((writing.title, writing.text))
-                if (key := hash((writing.user, writing.id))) in seen:
+                if (key := hash((writing.user, name))) in seen:
                     if seen[key] != words:
                         reasons["other_text"] += 1
                         first.setdefault("other_text", f"{unit} {place}: {_REPEAT}, and another text")
                     self._skip(_REPEAT, path, unit, place)
                     continue
                 seen[key] = words
-            if self._unfilled and parser is self.parser:
-                self._unfilled = parser.unfilled(record, self._unfilled)
-            if self._read == before:
-                self._enter(path, writing.user)
-            self._read += 1
-            if not self._read % _REPORT_EVERY and len(self.layout.files) == 1:
-                self._progress("Reading writings", self._read, None)
-            yield path, place, record, writing
+            if label is not None:
+                self.own_labels.add(writing.user, label, path, unit, place)
+            block.append(writing)
+            if len(block) == _BLOCK:
+                yield self._counted(block, path, before)
+                block = []
+        if block:
+            yield self._counted(block, path, before)
         self._judge(path, self._read - before, reasons, first)
 
     def _open(self, path: Path) -> tuple[str, RecordParser, Iterator[Entry]]:
+        """What a file's places count, its parser, and its entries."""
         if kind(path) in XML:
             return "line", _ERISK_PARSER, xml_entries(path)
         if kind(path) in TABLES:
             return "line", self.parser, table_entries(path, self.parser, self.notes)
         if (document := json_document(path)) is None:
-            return "line", self.parser, json_lines(path)
+            return "line", self.parser, json_lines(path, self.parser.take_plain)
         threads, entries = document
         return ("thread", _ERISK_PARSER, entries) if threads else ("item", self.parser, entries)
+
+    def _counted(self, block: list[Writing], path: Path, read_before_file: int) -> list[Writing]:
+        if self._read == read_before_file:
+            self._enter(path, block[0].user)
+        self._read += len(block)
+        if len(self.layout.files) == 1:
+            self._progress("Reading writings", self._read, None)
+        return block
 
     def _enter(self, path: Path, user: str) -> None:
         """XML writings have no ids, so only the files show a copy, or another edition's user of this name."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from monitor.arrays import Ints
-from monitor.corpora.corpus import Corpus
+from monitor.corpora.corpus import Outline
 from monitor.corpora.entries import counted
 from monitor.policies.base import CHUNKS, Scores
 
@@ -27,7 +27,7 @@ def cut(counts: Ints) -> Ints:
     return ends
 
 
-def chunk_ends(corpus: Corpus, users: Sequence[str], counts: Ints) -> Ints:
+def chunk_ends(corpus: Outline, users: Sequence[str], counts: Ints) -> Ints:
     """As `cut`, except that users who came in chunk files keep those files' boundaries."""
     ends = cut(counts)
     for row, user in enumerate(users):

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from monitor.corpora.corpus import Corpus
 from monitor.evaluation import bootstrap
-from monitor.evaluation.chunks import chunk_ends
 from monitor.evaluation.replay import Replayed, replayed
 from monitor.evaluation.results import Results, evaluate
 from monitor.evaluation.trajectories import trace
@@ -25,10 +24,7 @@ def recipe_runs(
 ) -> list[Replayed]:
     """Scores once for all protocols. Runs are named `recipe policy`. One from no paper skips `paper`."""
     by_writing = trace(model_file.model, corpus, "writing", progress)
-    by_protocol = {
-        "writing": by_writing,
-        "chunk": by_writing.in_chunks(chunk_ends(corpus, by_writing.users, by_writing.counts)),
-    }
+    by_protocol = {protocol: by_writing.under(protocol, corpus) for protocol in protocols}
     return [
         replayed(
             f"{model_file.recipe} {policy}",

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from monitor.arrays import Floats
-from monitor.corpora.corpus import Corpus
+from monitor.corpora.corpus import Corpus, Outline
+from monitor.corpora.read import CorpusReader
 from monitor.errors import MonitorError
 from monitor.evaluation.chunks import short_history_note
 from monitor.evaluation.runs import Run
@@ -31,7 +32,7 @@ class Replayed(Run):
 
 def replay(
     model_file: ModelFile,
-    corpus: Corpus,
+    corpus: Corpus | CorpusReader,
     policies: Sequence[str] | None = None,
     protocol: DecisionProtocol = "writing",
     progress: Progress = silent,
@@ -71,7 +72,7 @@ def replayed(
     )
 
 
-def remarks(corpus: Corpus, runs: Sequence[Replayed]) -> list[str]:
+def remarks(corpus: Outline, runs: Sequence[Replayed]) -> list[str]:
     """What a reader of these runs' figures should know, one line each."""
     lines = [line for run in runs for line in run.cautions]
     first = runs[0]

@@ -15,7 +15,6 @@ from monitor.errors import MonitorError
 from monitor.evaluation.chunks import cut, official_k, short_history_note
 from monitor.evaluation.runs import Run, aligned
 from monitor.policies.base import CHUNKS
-from monitor.records import BadRecord
 
 if TYPE_CHECKING:
     # It brings in numba, which `monitor score` would wait for and never use.
@@ -157,7 +156,7 @@ def _read_alerts(path: Path) -> dict[str, int]:
     """Each user's first alert, in whatever order they are listed."""
     delays: dict[str, int] = {}
     for line, alert in json_lines(path):
-        user, k = (None, None) if isinstance(alert, BadRecord) else (alert.get("user"), alert.get("k"))
+        user, k = (alert.get("user"), alert.get("k")) if isinstance(alert, dict) else (None, None)
         if type(k) is float and k.is_integer():
             k = int(k)
         if type(user) not in (str, int) or type(k) is not int or not 0 < k < _LARGEST_K:

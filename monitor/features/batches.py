@@ -1,6 +1,6 @@
 """Batches that are bounded in characters too, since working memory follows the text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from monitor.messages import Writing
 
@@ -24,6 +24,24 @@ def batches(
             yield from batches(batch, (len(batch) + 1) // 2, most_characters)
         else:
             yield batch
+
+
+def regrouped(pieces: Iterable[Sequence[Writing]], most: int) -> Iterator[Sequence[Writing]]:
+    """As `batches`, for writings that come in pieces."""
+    waiting: list[Writing] = []
+    size = 0
+    for piece in pieces:
+        size += (own_size := _characters(piece))
+        if waiting and (len(waiting) + len(piece) > most or size > MOST_CHARACTERS):
+            yield waiting
+            waiting, size = [], own_size
+        if len(piece) > most or own_size > MOST_CHARACTERS:
+            yield from batches(piece, most)
+            size = 0
+        else:
+            waiting += piece
+    if waiting:
+        yield waiting
 
 
 def blocks(writings: Sequence[Writing]) -> Iterator[Sequence[Writing]]:

@@ -75,7 +75,7 @@ def _is_anothers(entry: int, key: np.uint32) -> bool:
 
 
 @inlined
-def _slot_of(slots: Ints, key: np.uint32) -> int:
+def _slot_of(slots: Ints, key: np.uint32) -> np.uint64:
     """Linear probing. The first step has no branch, which the processor would often guess wrongly."""
     last = np.uint64(len(slots) - 1)
     slot = (key + np.uint64(_is_anothers(slots[key & last], key))) & last

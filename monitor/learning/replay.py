@@ -9,7 +9,6 @@ from monitor.evaluation.replay import Replayed, replayed
 from monitor.evaluation.trajectories import Trajectories, join_scores
 from monitor.learning.rehearsal import Rehearsal
 from monitor.model_file import ModelFile
-from monitor.policies.base import Scores
 from monitor.progress import Progress, silent
 
 
@@ -43,10 +42,8 @@ def replay_learning(
         done += len(writings)
         progress("Scoring and learning", done, len(corpus.writings))
 
-    order, joined = np.argsort(owners, kind="stable"), join_scores(parts)
-    scores = Scores(joined.k[order], joined.risk[order], joined.informative[order])
-    bounds = np.cumsum([0, *np.bincount(owners)])
-    paths = Trajectories("writing", list(numbers), bounds, scores, scores.k)
+    paths = Trajectories.gathered(list(numbers), np.array(owners), join_scores(parts))
+    order = np.argsort(owners, kind="stable")
     name = policy or model_file.default_policy
     run = replayed(name, paths, np.concatenate(thresholds)[order], models, model_file.cautions(policy))
 

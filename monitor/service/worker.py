@@ -114,16 +114,17 @@ class Worker:
                     enough = max(1, min(fitting, 4 * enough, self.batch_size))
 
     def _parse(self, stretch: Stretch) -> Parsed:
-        parse = self.parser.parse
         writings, bad = [], []
-        for offset, value in zip(stretch.offsets, stretch.values, strict=True):
-            if value is None:
+        for offset, value in zip(stretch.offsets, self.parser.take_plain(stretch.values), strict=True):
+            if type(value) is Writing:
+                writings.append(value)
+            elif isinstance(value, bytes):
+                try:
+                    writings.append(self.parser.parse(value))
+                except BadRecord as error:
+                    bad.append((offset, error.reason))
+            else:
                 bad.append((offset, NO_VALUE))
-                continue
-            try:
-                writings.append(parse(value))
-            except BadRecord as error:
-                bad.append((offset, error.reason))
         offsets, arrivals = stretch.offsets, stretch.arrivals
         if bad:
             skipped = {offset for offset, _ in bad}

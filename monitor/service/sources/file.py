@@ -3,9 +3,10 @@
 import logging
 import time
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
-from monitor.corpora.files import bounded_lines, open_bytes
+from monitor.corpora.files import line_blocks, open_bytes
 from monitor.errors import MonitorError
 from monitor.records import RecordParser
 from monitor.service.sources.base import Stretch
@@ -61,7 +62,8 @@ class FileSource(Lines):
 def _resume(path: Path, store: Store, mapping: str) -> Position:
     """This file's progress, moved up to the longest beginning of it that was counted under any name."""
     with open_bytes(path) as file:
-        first_line = next((line.strip() for line in bounded_lines(file) if line.strip()), b"")
+        lines = chain.from_iterable(line_blocks(file))
+        first_line = next((line.strip() for line in lines if line.strip()), b"")
     # Names and lines are hashed, since either can hold a user's id.
     family = f"file:{store.key(first_line).hex()[:12]}-"
     own_name = family + store.key(f"{path.resolve()}\0{mapping}").hex()[:12]
