@@ -88,10 +88,9 @@ class Monitor:
         return self._states.pop(self._name(user), None) is not None
 
     def _valid(self, item: Writing | Mapping[str, Any]) -> Writing:
-        # Asking whether a dict is a Writing is slow, since pydantic's classes are abstract.
-        if type(item) is dict:
-            return self._parser.build(item)
-        return item if isinstance(item, Writing) else self._parser.build(dict(item))
+        if isinstance(item, Writing):
+            return item
+        return self._parser.build(item if type(item) is dict else dict(item))
 
     def _name(self, user: str | int) -> str:
         """A user's id as their writings are filed under it."""

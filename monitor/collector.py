@@ -1,8 +1,13 @@
-"""Pausing Python's cycle collector while many objects are made."""
+"""Keeping Python's cycle collector from the many objects that have no cycles."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+def collect_rarely() -> None:
+    """For a process of our own. By default the collector would keep scanning imports, batches and states."""
+    gc.set_threshold(50_000, 10, 10)
 
 
 @contextmanager

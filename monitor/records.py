@@ -10,7 +10,7 @@ from pydantic import Field, Json, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from monitor.errors import MonitorError
-from monitor.messages import MAX_ID_LENGTH, MAX_USER_LENGTH, Writing
+from monitor.messages import MAX_ID_LENGTH, MAX_USER_LENGTH, WRITING, Writing
 from monitor.times import respell_time
 
 # Twice Reddit's longest post with every character escaped, and half of Kafka's default message limit.
@@ -47,8 +47,8 @@ MAPPABLE = (*USUAL_NAMES, "html")
 Record = dict[str, Any]
 
 _REDDIT_TEXTS = ("body", "selftext")
-_OWN_NAMES = frozenset(Writing.model_fields)
-_validate = Writing.__pydantic_validator__.validate_python
+_OWN_NAMES = frozenset(Writing.__dataclass_fields__)
+_validate = WRITING.validator.validate_python
 _validate_each = TypeAdapter(
     list[Annotated[Json[Writing] | Any, Field(union_mode="left_to_right")]]
 ).validator.validate_python
@@ -210,7 +210,7 @@ def decode(raw: bytes) -> Record:
 
 def to_record(writing: Writing) -> bytes:
     """A writing as it goes on a topic. What a parser gave stays within `MAX_RECORD_BYTES`."""
-    return Writing.__pydantic_serializer__.to_json(writing, exclude_none=True)
+    return WRITING.serializer.to_json(writing, exclude_none=True)
 
 
 def plain_name(name: str) -> str:

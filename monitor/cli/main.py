@@ -1,5 +1,6 @@
 """The `monitor` command. Commands import their heavy parts when called, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 
@@ -7,6 +8,7 @@ import typer
 
 from monitor.cli import compare, demo, recipes, replay, score, service, train
 from monitor.cli.terminal import printable
+from monitor.collector import collect_rarely
 from monitor.errors import MonitorError
 
 # Typer's own tracebacks print local variables, which hold people's writings.
@@ -24,6 +26,7 @@ for module in (demo, train, recipes, replay, compare, score, service):
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    collect_rarely()
     try:
         app(prog_name="monitor")
     except MonitorError as error:
@@ -32,3 +35,6 @@ def main() -> None:
         sys.exit(
             printable(f"error: {error.filename}: {error.strerror}." if error.filename else f"error: {error}")
         )
+    finally:
+        # Python's last collection would walk all that was imported, for a tenth of a second.
+        gc.freeze()

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from monitor.progress import Progress
+from monitor.progress import Progress, silent
 
 
 def printable(text: str) -> str:
@@ -23,13 +23,15 @@ def note(text: str) -> None:
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """One bar for each task that reports, shown only on a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
     from rich.console import Console
     from rich.progress import Progress as Bars
     from rich.progress import TaskID
 
-    console = Console(stderr=True)
     tasks: dict[str, TaskID] = {}
-    with Bars(console=console, transient=True, disable=not console.is_terminal) as bars:
+    with Bars(console=Console(stderr=True), transient=True) as bars:
 
         def report(task: str, done: int, total: int | None) -> None:
             if task not in tasks:

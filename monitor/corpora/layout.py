@@ -14,7 +14,7 @@ from monitor.corpora.tables import table_entries
 from monitor.corpora.user_lists import is_label
 from monitor.errors import MonitorError
 from monitor.policies.base import CHUNKS
-from monitor.records import BadRecord, RecordParser
+from monitor.records import RecordParser
 
 XML = (".xml",)
 JSON = (".jsonl", ".ndjson", ".json")
@@ -185,7 +185,7 @@ def _texts(path: Path) -> Iterator[tuple[str, str, bool]]:
         parser = RecordParser()
         with suppress(MonitorError):
             for _, record in table_entries(path, parser, []):
-                if not isinstance(record, BadRecord):
+                if isinstance(record, dict):
                     sources = parser.sources(tuple(record))
                     user = "".join(record[name] for name, *_ in sources["user"])
                     text = "".join(record[name] for name, *_ in sources["title"] + sources["text"])

@@ -1,6 +1,6 @@
 """One pass over a corpus's files, whatever their formats, with notes on all that is skipped."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import cast
@@ -47,7 +47,7 @@ class Scan:
         self._progress = progress
         self._counts: Counter[str] = Counter()
         self._places: dict[str, list[str]] = {}
-        self._seen: dict[int, int] = {}
+        self._seen: defaultdict[str, dict[int, int]] = defaultdict(dict)
         self._unfilled = [name for name, path in (fields or {}).items() if path and name != "html"]
         self._read = 0
 
@@ -110,14 +110,14 @@ class Scan:
                     label = own_label
             if name := writing.id:
                 # Hashes stand in for ids and texts, so that a stream does not hold them all.
-                words = hash((writing.title, writing.text))
-                if (key := hash((writing.user, name))) in seen:
-                    if seen[key] != words:
+                key, words, own = hash(name), hash((writing.title, writing.text)), seen[writing.user]
+                if key in own:
+                    if own[key] != words:
                         reasons["other_text"] += 1
                         first.setdefault("other_text", f"{unit} {place}: {_REPEAT}, and another text")
                     self._skip(_REPEAT, path, unit, place)
                     continue
-                seen[key] = words
+                own[key] = words
             if label is not None:
                 self.own_labels.add(writing.user, label, path, unit, place)
             block.append(writing)

@@ -20,7 +20,7 @@ from monitor.policies.base import CHUNKS, DecisionProtocol, Scores, passes
 from monitor.progress import Progress, silent
 from monitor.state import UserState
 
-BATCH_WRITINGS = 4096
+BATCH_WRITINGS = 8192
 
 
 @dataclass(frozen=True)

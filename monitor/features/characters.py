@@ -1,8 +1,10 @@
 """What each character is to the tokenizer."""
 
 import html
+import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
@@ -31,9 +33,10 @@ _CLASSES = [
     (LETTER, regex.compile(r"\p{L}")),
 ]
 _SAME_AS = {"’": "'", "‘": "'", "ʼ": "'", "`": "'", "“": '"', "”": '"', "İ": "i"}
-_ENTITY = regex.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
 _PILE_OF_ACCENTS = regex.compile(r"(\p{Grapheme_Extend}{30})\p{Grapheme_Extend}+")
 _TOO_SHORT_FOR_A_PILE = 1000
+_unescape = lru_cache(1024)(html.unescape)
 
 
 def _entry(code: int) -> int:
@@ -79,7 +82,7 @@ def fold(codes: Words) -> str:
 
 def normalise(text: str) -> str:
     if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = _ENTITY.sub(lambda entity: _unescape(entity[0]), text)
     if len(text) > _TOO_SHORT_FOR_A_PILE:
         # NFKC sorts a letter's accents in quadratic time.
         text = _PILE_OF_ACCENTS.sub(r"\1", text)

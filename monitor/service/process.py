@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 
+from monitor.collector import collect_rarely
 from monitor.model_file import ModelFile
 from monitor.service.run import Show, run_worker
 from monitor.service.settings import Settings
@@ -52,9 +53,8 @@ def _end_if_stop_hangs(stop: threading.Event) -> None:
 
 def work(settings: Settings, model_file: ModelFile, stop: threading.Event, show: Show) -> None:
     threading.Thread(target=_end_if_stop_hangs, args=[stop], name="stop-limit", daemon=True).start()
-    # Batches and cached states are many small objects with no cycles, which the default would keep scanning.
     gc.freeze()
-    gc.set_threshold(50_000, 10, 10)
+    collect_rarely()
     totals = run_worker(settings, model_file, stop, show)
     log.info(
         "Stopped. Writings counted: %d, repeated: %d, of forgotten users: %d, rejected: %d. Alerts: %d%s",

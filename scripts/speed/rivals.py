@@ -70,16 +70,16 @@ def quix(pipeline_file, broker, topic, group):
 def bare_consumer(broker, topic, size):
     from kafka import KafkaConsumer
 
-    from monitor.messages import Writing
+    from monitor.messages import WRITING
 
-    meter = Meter()
+    meter, validate = Meter(), WRITING.validator.validate_json
     options = {"auto_offset_reset": "earliest", "isolation_level": "read_committed", "max_poll_records": 5000}
     with KafkaConsumer(topic, bootstrap_servers=broker, **options) as consumer:
         while meter.count < int(size):
             for records in consumer.poll(500).values():
                 meter.add(len(records))
                 for record in records:
-                    Writing.model_validate_json(record.value)
+                    validate(record.value)
         meter.report()
 
 
