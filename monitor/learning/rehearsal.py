@@ -54,6 +54,7 @@ class Rehearsal:
         self._until: dict[str, int] = {}
         self._sketches: dict[str, dict[int, bytes]] = {}
         self._due: dict[str, int] = {}
+        self._alerted_at: dict[str, int] = {}
         self._given = 0
         self._learned_from = Stock()
 
@@ -123,6 +124,7 @@ class Rehearsal:
                 self._sketches.setdefault(user, {})[k] = sketch
         for alert in step.alerts.values():
             if alert.user in self.labels:
+                self._alerted_at[alert.user] = alert.k
                 self._due.setdefault(alert.user, alert.k + self.delay)
         for user, state in step.states.items():
             if self._due.get(user, state.k + 1) <= state.k:
@@ -133,7 +135,7 @@ class Rehearsal:
     def _review(self, user: str) -> None:
         del self._due[user]
         effect, self._states[user], own = review(
-            self._states[user], self.reviews.get(user), self.labels[user]
+            self._states[user], self.reviews.get(user), self.labels[user], self._alerted_at.get(user)
         )
         if effect != "repeated":
             self._given += 1

@@ -173,6 +173,13 @@ def test_a_verdict_comes_after_just_the_stated_writings(small, feed, delay, monk
     assert reviews()[0].reviews == played.reviews
 
 
+def test_a_replayed_verdict_keeps_what_followed_the_alert_as_the_service_does():
+    texts = ["I was diagnosed with depression.", "I want to kill myself.", "I can't sleep."]
+    played = Rehearsal(ModelFile.starter(), None, {"u": False}, 1, 0)
+    steps = played.play([Writing(user="u", text=text) for text in texts], learning=False)
+    assert [alert.k for each in steps for alert in each.step.alerts.values()] == [1, 3]
+
+
 def test_replay_learns_and_saves_its_last_version(run_monitor, write_corpus, small, invented_train, tmp_path):
     small.save(tmp_path / "small.model")
     corpus, out = write_corpus(invented_train, tmp_path / "corpus"), tmp_path / "learned.model"
