@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated, Any
 
-from pydantic import Field, Json, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, Json, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from monitor.errors import MonitorError
@@ -50,7 +50,8 @@ _REDDIT_TEXTS = ("body", "selftext")
 _OWN_NAMES = frozenset(Writing.__dataclass_fields__)
 _validate = WRITING.validator.validate_python
 _validate_each = TypeAdapter(
-    list[Annotated[Json[Writing] | Any, Field(union_mode="left_to_right")]]
+    list[Annotated[Json[Writing] | Any, Field(union_mode="left_to_right")]],
+    config=ConfigDict(hide_input_in_errors=True),
 ).validator.validate_python
 # Escaping makes a character at most six bytes, so a shorter writing cannot reach the limit.
 _SURELY_SMALL = MAX_RECORD_BYTES // 8
@@ -106,7 +107,7 @@ class RecordParser:
         """The quick part of `parse`. Writings take the place of plain records, which have no other field."""
         if not self._looks_plain or max(map(len, filter(None, raws)), default=0) > _SURELY_SMALL:
             return raws
-        taken: list[Writing | bytes | None] = _validate_each(raws, strict=True, extra="forbid")
+        taken: list[Writing | bytes | None] = _validate_each(list(raws), strict=True, extra="forbid")
         self._looks_plain = Writing in map(type, taken)
         return taken
 

@@ -24,6 +24,24 @@ def run(engine, feed, cuts=()):
     return rows, alerts, states
 
 
+def run_one_by_one(engine, feed):
+    """As `run`, but through `step_one`, whose rows do not say whether a writing was informative."""
+    states, rows, alerts = {}, {}, {}
+    for writing in feed:
+        before = states.get(writing.user, UserState())
+        state, threshold, alert = engine.step_one(before, writing)
+        if state is not before:
+            states[writing.user], rows[writing.user, state.k] = state, (state.risk, threshold)
+        if alert:
+            assert alerts.setdefault(alert.user, alert) is alert
+    return rows, alerts, states
+
+
+def assert_one_by_one_changes_nothing(engine, feed):
+    rows, alerts, states = run(engine, feed)
+    assert run_one_by_one(engine, feed) == ({key: row[::2] for key, row in rows.items()}, alerts, states)
+
+
 def reinterleaved(feed, random):
     """The same histories, with the users taking turns in another order."""
     turns = [writing.user for writing in feed]
@@ -34,6 +52,7 @@ def reinterleaved(feed, random):
 
 def assert_batching_changes_nothing(engine, feed, cuts, random):
     assert run(engine, reinterleaved(feed, random), cuts) == run(engine, feed)
+    assert_one_by_one_changes_nothing(engine, feed)
 
 
 def assert_no_look_ahead(engine, feed, length):

@@ -1,3 +1,4 @@
+import math
 import os
 import random
 import subprocess
@@ -10,8 +11,15 @@ from hypothesis import strategies as st
 
 from monitor.engine import explain
 from monitor.messages import Writing
+from monitor.model_file import ModelFile
+from monitor.policies.costs import Costs
 from monitor.state import ID_WINDOW, UserState
-from tests.invariants import assert_batching_changes_nothing, assert_no_look_ahead, run
+from tests.invariants import (
+    assert_batching_changes_nothing,
+    assert_no_look_ahead,
+    assert_one_by_one_changes_nothing,
+    run,
+)
 from tests.strategies import UNKNOWN_TEXTS, feeds
 from tests.wide import wide_text
 
@@ -99,6 +107,27 @@ def test_an_alert_names_the_writings_and_terms_behind_it(trained, engines):
 def test_repeated_ids_count_once_within_the_window(engines):
     feed = history(*[CALM] * ID_WINDOW)
     assert run(engines["erde@5"], [*feed, feed[0], feed[-1]], cuts=[500])[2]["u"].k == ID_WINDOW
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_one_by_one_agrees_past_the_window_and_at_another_base_rate(trained, policy):
+    feed = history(*[CALM, "zzqx"] * ID_WINDOW, *[STRUGGLE] * 30)
+    feed += [feed[-ID_WINDOW], feed[-ID_WINDOW - 1]]
+    engine = ModelFile.from_bytes(trained.to_bytes(), Costs(base_rate=0.02)).engine(policy)
+    assert run(engine, feed)[2]["u"].k == len(feed) - 1
+    assert_one_by_one_changes_nothing(engine, feed)
+
+
+@given(st.lists(st.sampled_from([-1.0, 0.0, 0.5, 1.0, 2.0, 4.0]), max_size=70), st.integers(0, 70))
+def test_the_cited_are_the_five_of_highest_rank_however_they_came(weights, cut):
+    feed = history(*[CALM] * len(weights))
+    state = (
+        UserState()
+        .after(feed[:cut], weights[:cut], b"", b"", 0)
+        .after(feed[cut:], weights[cut:], b"", b"", 0)
+    )
+    ranked = sorted((math.log2(weight) + k / 20, k) for k, weight in enumerate(weights, 1) if weight > 0)
+    assert [name for *_, name in state.cited] == [f"w{k}" for _, k in ranked[::-1][:5]]
 
 
 def test_ids_belong_to_their_user_and_writings_without_one_all_count(engines):

@@ -73,6 +73,7 @@ def test_every_reason_has_a_case():
         {"user": "7", "content": "Hello", "id": 1, "Date": "2024-03-05", "Time": "10:00"},
         {"user": "7", "content": "Hello", "id": 1, "Date": "2024-03-05", "Time": "1000"},
         {"user": "7", "content": "Hello", "id": 1, "Date": "2024-03-05", "Time": 1000},
+        {"user": "7", "content": "Hello", "id": 1, "Date": "2024-03-05", "Time": "100000"},
         {"user": "7", "author": "someone else", "text": "Hello", "id": 1, "date": 1709632800000},
     ],
 )
@@ -102,6 +103,12 @@ def test_usual_names_and_types_give_the_same_writing(record):
 )
 def test_times(time):
     assert parse({"user": "a", "text": "b", "time": time}).time == MOMENT
+
+
+@pytest.mark.parametrize("clock", ["093005", "93005", 93005, 93005.0])
+def test_seconds_in_a_clock_time_with_no_colon(clock):
+    record = {"user": "a", "text": "b", "date": "2024-03-05", "time": clock}
+    assert parse(record).time == datetime(2024, 3, 5, 9, 30, 5, tzinfo=UTC)
 
 
 def test_long_numeric_ids_stay_apart():
@@ -184,3 +191,24 @@ def test_an_ignored_field_and_a_trip_over_a_topic_change_nothing(record):
     assert outcome(record | {"likes": 1}) == result
     if isinstance(result, Writing):
         assert parse(to_record(result)) == result
+
+
+TWO_IN_ONE = b'{"user": "a", "text": "b"},{"user": "a", "text": "c"}'
+PLAIN = b'{"user": "a", "text": "b", "id": " ", "time": "2024-03-05T10:00:00Z"}'
+
+
+@given(st.lists(RECORDS | st.sampled_from([TWO_IN_ONE, *(record for record, _ in BAD)]), max_size=8))
+def test_records_taken_together_fare_as_each_does_alone(records):
+    raws = [PLAIN, *(own if isinstance(own, bytes) else json.dumps(own).encode() for own in records)]
+    *taken, tombstone = RecordParser().take_plain([*raws, None])
+    assert [own if isinstance(own, Writing) else outcome(own) for own in taken] == list(map(outcome, raws))
+    assert tombstone is None
+
+
+def test_only_plain_records_are_taken():
+    labelled = b'{"user": "a", "text": "b", "label": 1}'
+    assert RecordParser().take_plain([PLAIN, labelled]) == [
+        Writing(user="a", text="b", time=MOMENT),
+        labelled,
+    ]
+    assert RecordParser({"time": ""}).take_plain([PLAIN]) == [PLAIN]

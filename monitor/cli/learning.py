@@ -19,7 +19,7 @@ EFFECTS = {
     "confirmed": "The alert is confirmed. The user gets no other until a verdict of no-risk.",
     "closed": "The alert is closed. Only new writings can raise another.",
     "outweighed": (
-        "The alert is closed. A later writing weighs more than those it cited, so the evidence stays: "
+        "The alert is closed. Much of the evidence came after it, so the evidence stays: "
         "read what `monitor explain` names now."
     ),
     "noted": "The verdict is recorded. The user has no open alert.",

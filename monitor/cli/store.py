@@ -1,8 +1,7 @@
 """The commands that read or change a store: `alerts`, `explain`, `rejects` and `forget`."""
 
-import gc
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +11,6 @@ import typer
 from monitor.cli.options import AsJson
 from monitor.cli.service_options import Config, Store, settings_from
 from monitor.cli.terminal import note, printable
-from monitor.collector import collector_paused
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
@@ -27,14 +25,6 @@ OUT_OF_REACH = (
     "store, to keep earlier writings from counting again; later ones start a new history."
 )
 POSTGRES_REMAINS = "PostgreSQL's files hold deleted rows until they are overwritten, and so does its WAL."
-
-
-@contextmanager
-def _mostly_imports() -> Iterator[None]:
-    """Spares a short command the collector's walks over what it imports, both as it runs and as it exits."""
-    with collector_paused():
-        yield
-        gc.freeze()
 
 
 @commands.command()
@@ -66,7 +56,6 @@ def print_alerts(listed: Iterable["Alert"]) -> None:
 
 
 @commands.command()
-@_mostly_imports()
 def explain(
     user: Annotated[str, typer.Argument(metavar="USER")],
     store: Store = None,
@@ -122,7 +111,6 @@ def rejects(store: Store = None, as_json: AsJson = False, config: Config = None)
 
 
 @commands.command()
-@_mostly_imports()
 def forget(
     users: Annotated[list[str], typer.Argument(metavar="USER...")], store: Store = None, config: Config = None
 ) -> None:

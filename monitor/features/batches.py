@@ -26,20 +26,22 @@ def batches(
             yield batch
 
 
-def regrouped(pieces: Iterable[Sequence[Writing]], most: int) -> Iterator[Sequence[Writing]]:
+def regrouped(
+    pieces: Iterable[Sequence[Writing]], most: int, most_characters: int = MOST_CHARACTERS
+) -> Iterator[Sequence[Writing]]:
     """As `batches`, for writings that come in pieces."""
     waiting: list[Writing] = []
     size = 0
     for piece in pieces:
-        size += (own_size := _characters(piece))
-        if waiting and (len(waiting) + len(piece) > most or size > MOST_CHARACTERS):
+        own_size = _characters(piece)
+        if waiting and (len(waiting) + len(piece) > most or size + own_size > most_characters):
             yield waiting
-            waiting, size = [], own_size
-        if len(piece) > most or own_size > MOST_CHARACTERS:
-            yield from batches(piece, most)
-            size = 0
+            waiting, size = [], 0
+        if len(piece) > most or own_size > most_characters:
+            yield from batches(piece, most, most_characters)
         else:
             waiting += piece
+            size += own_size
     if waiting:
         yield waiting
 

@@ -20,7 +20,12 @@ from monitor.service.store.inspection import stored_alerts
 from monitor.training.examples import Examples
 from monitor.training.recipes import RECIPES, find_recipe
 from monitor.training.train import train
-from tests.invariants import assert_batching_changes_nothing, assert_no_look_ahead, run
+from tests.invariants import (
+    assert_batching_changes_nothing,
+    assert_no_look_ahead,
+    assert_one_by_one_changes_nothing,
+    run,
+)
 from tests.recipes.pages import corpus_of
 from tests.service.harness import assert_store_equals_replay, save, serve_input
 from tests.strategies import UNKNOWN_TEXTS, feeds
@@ -74,6 +79,7 @@ def test_one_writing_at_a_time_equals_one_batch_on_whole_histories(recipe, model
     feed = [writing for writing in invented_test.writings if writing.user in users]
     engine = model_of(recipe).engine(own_policy(recipe))
     assert run(engine, feed, range(len(feed))) == run(engine, feed)
+    assert_one_by_one_changes_nothing(engine, feed)
 
 
 @settings(max_examples=12)

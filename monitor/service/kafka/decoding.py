@@ -4,8 +4,9 @@ kafka-python decodes headers too, and one whose name is not UTF-8 stops its part
 and the key also halves the cost of consuming. This leans on the client's internals, which tests pin down.
 """
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from kafka.consumer.fetcher import Fetcher
@@ -14,12 +15,8 @@ from kafka.errors import CorruptRecordError
 from monitor.arrays import Flags, Ints
 from monitor.compiled import compiled, inlined
 
-
-class Record(NamedTuple):
-    offset: int
-    timestamp: int
-    """In milliseconds, or -1."""
-    value: bytes | None
+Record = tuple[int, int, bytes | None]
+"""An offset, a timestamp in milliseconds or -1, and a value."""
 
 
 def decode_values_only(consumer: Any) -> None:
@@ -30,20 +27,28 @@ def decode_values_only(consumer: Any) -> None:
 
 
 class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
+    def take(self, n: int | None = None) -> list[Record]:
+        records: list[Record] = super().take(n)
+        if records:
+            self.next_fetch_offset: int = max(self.next_fetch_offset, records[-1][0] + 1)
+        return records
+
+    def _maybe_skip_record(self, record: Record) -> bool:
+        return bool(record[0] < self.fetch_offset)
+
     def _unpack_records(self, place: Any, batches: Any, *deserializers: Any) -> Iterator[Record]:
+        return chain.from_iterable(self._by_batch(batches))
+
+    def _by_batch(self, batches: Any) -> Iterator[Iterable[Record]]:
         while (batch := batches.next_batch()) is not None:
             if not batch.validate_crc():
                 raise CorruptRecordError
             if batch.magic < 2:
-                for old in batch:
-                    self.next_fetch_offset = old.offset + 1
-                    yield Record(old.offset, old.timestamp or -1, old.value)
+                yield [(old.offset, old.timestamp or -1, old.value) for old in batch]
                 continue
             self.leader_epoch = batch.leader_epoch
             if self._is_committed_data(batch):
-                for record in _records(batch):
-                    self.next_fetch_offset = record[0] + 1
-                    yield record
+                yield _records(batch)
             # Compaction can leave a batch that ends after its last record.
             self.next_fetch_offset = batch.next_offset
         self.drain()
@@ -58,7 +63,7 @@ class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
         return not batch.is_control_batch
 
 
-def _records(batch: Any) -> list[Record]:
+def _records(batch: Any) -> Iterable[Record]:
     batch._maybe_uncompress()
     data = bytes(batch._buffer)
     if not 0 <= batch._num_records <= len(data):
@@ -69,11 +74,9 @@ def _records(batch: Any) -> list[Record]:
     fields[0] += batch.base_offset
     appended = batch.timestamp_type == batch.LOG_APPEND_TIME
     fields[1] = batch.max_timestamp if appended else fields[1] + batch.first_timestamp
-    new = tuple.__new__
-    return [
-        new(Record, (offset, timestamp, data[start:end] if end >= start else None))
-        for offset, timestamp, start, end in zip(*fields.tolist(), strict=True)
-    ]
+    offsets, timestamps, starts, ends = fields.tolist()
+    values = [data[start:end] if end >= start else None for start, end in zip(starts, ends, strict=True)]
+    return zip(offsets, timestamps, values, strict=True)
 
 
 @inlined

@@ -104,30 +104,30 @@ class VerdictReader:
         return positions
 
     def _store_all(self, start: Position, records: list[Record], offset: int | None = None) -> Position:
-        end = Position(start.id, records[-1].offset + 1 if offset is None else offset)
-        parsed: dict[Record, Verdict] = {}
+        end = Position(start.id, records[-1][0] + 1 if offset is None else offset)
+        parsed: dict[tuple[int, int], Verdict] = {}
         bad = []
-        for record in records:
+        for at, timestamp, value in records:
             try:
-                if record.value is None:
+                if value is None:
                     raise BadRecord(NO_VALUE)
-                parsed[record] = parse_verdict(record.value)
+                parsed[at, timestamp] = parse_verdict(value)
             except BadRecord as error:
-                bad.append((start.id, record.offset, error.reason))
+                bad.append((start.id, at, error.reason))
 
         counted: Counter[str] = Counter()
         with self._store.writing() as transaction:
             if progress.lock(transaction, [start.id]) != {start.id: start.offset}:
                 raise ConflictError(self._store.name)
             verdicts.lock_users(self._store, transaction, list(parsed.values()))
-            for record, verdict in parsed.items():
+            for (at, timestamp), verdict in parsed.items():
                 # The end of its millisecond, so that it follows whatever the store did within it.
-                sent_at = (record.timestamp + 1) / 1000 if record.timestamp > 0 else None
+                sent_at = (timestamp + 1) / 1000 if timestamp > 0 else None
                 try:
                     verdicts.apply(self._store, transaction, verdict, sent_at)
                     counted[verdict.verdict] += 1
                 except BadRecord as error:
-                    bad.append((start.id, record.offset, error.reason))
+                    bad.append((start.id, at, error.reason))
             rejects.add(transaction, sorted(bad), time.time())
             progress.move(transaction, [end])
         for name, count in counted.items():

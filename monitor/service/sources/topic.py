@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 from contextlib import ExitStack, closing
 from functools import partial
+from operator import itemgetter
 from threading import Event
 from typing import Any
 
@@ -165,11 +166,11 @@ class _Session:
             for place, records in polled.items():
                 gathered.setdefault(place, []).extend(records)
                 count += len(records)
-                size += sum([len(value) for _, _, value in records if value])
+                size += sum(map(len, filter(None, map(itemgetter(2), records))))
             if count >= enough or size >= MOST_BATCH_BYTES or self._unreadable or not self._assignment.placed:
                 break
             # One offset is the marker that ends a transaction.
-            behind = any(self._end(place) > records[-1].offset + 2 for place, records in polled.items())
+            behind = any(self._end(place) > records[-1][0] + 2 for place, records in polled.items())
             left = (
                 started + (LONGEST_GATHERING_SECONDS if behind else self._commit_interval) - time.monotonic()
             )
@@ -196,19 +197,15 @@ class _Session:
 
     def _advance(self, place: TopicPartition, records: list[Record]) -> Stretch:
         start = self._positions[place]
-        end = records[-1].offset + 1 if records else start.offset
+        end = records[-1][0] + 1 if records else start.offset
         if end < self._end(place) and not self._unreadable:
             # Markers and aborted records take offsets too. Left behind, they would be lag for ever.
             end = max(end, self._consumer.position(place, 0) or 0)
         self._positions[place] = Position(start.id, end)
+        offsets, timestamps, values = zip(*records, strict=True) if records else ((), (), ())
         now = time.time()
-        return Stretch(
-            start.offset,
-            self._positions[place],
-            [offset for offset, _, _ in records],
-            [value for _, _, value in records],
-            [timestamp / 1000 if timestamp > 0 else now for _, timestamp, _ in records],
-        )
+        arrivals = [timestamp / 1000 if timestamp > 0 else now for timestamp in timestamps]
+        return Stretch(start.offset, self._positions[place], offsets, values, arrivals)
 
     def _check_topic(self) -> None:
         found = self._topics.find(self._topic.name)
