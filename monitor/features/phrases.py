@@ -51,7 +51,7 @@ SIGNS = (
             f"suicidal{_NOT_OF_OTHERS}",
             "(?:struggl|deal|liv)(?:e|ed|ing)? with suicidal (?:thoughts|ideation)",
             f"(?:{_WANT}|{_TRIED}|try to|should|will|might) (?:just )?(?:(?:kill|hang|unalive) myself|kms)",
-            "(?<= ill )(?:just )?kill myself",
+            r"(?<=\bill )(?:just )?kill myself",
             f"(?:tried|feel like|felt like) {_DYING}",
             f"{_DYING} (?:tonight|tomorrow|soon)",
             f"(?:{_WANT}|{_TRIED}) (?:just )?(?:end it all|end my life|take my (?:own )?life|commit suicide)",

@@ -30,6 +30,8 @@ STATED = {
     "So depressed today": "low mood",
     "Lately I don't enjoy anything anymore": "loss of interest",
     "I'll kill myself": "thoughts of suicide",
+    "Goodbye\nI'll kill myself": "thoughts of suicide",
+    "Bye.I'll kill myself": "thoughts of suicide",
     "I am killing myself tonight": "thoughts of suicide",
     "i wanna kms": "thoughts of suicide",
     "I want to fucking kill myself": "thoughts of suicide",
@@ -161,3 +163,8 @@ def test_replay_takes_it_by_name_and_says_what_it_is(run_monitor, write_corpus, 
 
 def test_an_endless_entity_hides_no_sign():
     assert find_signs("&#" + "1" * 5000 + "; I am suicidal")
+
+
+@pytest.mark.parametrize("before", ["A title\n", "So.", "So!", "(", "😞", "- ", "So...", "\t"])
+def test_a_sign_is_found_whatever_ends_the_text_before_it(before):
+    assert [text for text in STATED if find_signs(before + text) != find_signs(text)] == []

@@ -55,7 +55,7 @@ class Users:
         keys = {name: hashed(name) for name in names}
         named = {key: name for name, key in keys.items()}
         rows = transaction.fetch(
-            users, "user_key, revision, forgotten_at, follow_until", list(named), lock=True
+            users, "user_key, revision, forgotten_at, follow_until", sorted(named), lock=True
         )
         # Checked after the locks, so that no row in hand can come from a reset that this check missed.
         if models.current_space(transaction) != self._space:
@@ -105,7 +105,7 @@ class Users:
                 changed.append(row)
             if state.ids_counted >= seen_ids.BLOCK:
                 blocks += seen_ids.filled_blocks(key, before.ids_counted if before else 0, state)
-        transaction.upsert(users, _WRITTEN, changed)
+        transaction.upsert(users, _WRITTEN, sorted(changed))
         # A new user has no row to lock. If two workers add one, the second conflicts and starts over.
         transaction.insert(users, _WRITTEN, sorted(added))
         seen_ids.save(transaction, blocks)
