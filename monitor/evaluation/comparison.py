@@ -7,7 +7,7 @@ from monitor.corpora.corpus import Corpus
 from monitor.evaluation import bootstrap
 from monitor.evaluation.replay import Replayed, replayed
 from monitor.evaluation.results import Results, evaluate
-from monitor.evaluation.trajectories import trace
+from monitor.evaluation.tracing import trace
 from monitor.model_file import ModelFile
 from monitor.policies.base import DecisionProtocol, HasStoppingRule
 from monitor.progress import Progress, silent

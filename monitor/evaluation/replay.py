@@ -10,7 +10,8 @@ from monitor.corpora.read import CorpusReader
 from monitor.errors import MonitorError
 from monitor.evaluation.chunks import short_history_note
 from monitor.evaluation.runs import Run
-from monitor.evaluation.trajectories import Trajectories, trace
+from monitor.evaluation.tracing import trace
+from monitor.evaluation.trajectories import Trajectories
 from monitor.model_file import ModelFile
 from monitor.models.base import Model
 from monitor.policies.base import DecisionProtocol

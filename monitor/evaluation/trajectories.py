@@ -1,26 +1,14 @@
-"""Every user's risk after every writing, scored through the engine."""
+"""Every user's risk after every writing."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from monitor.arrays import Floats, Ints
-from monitor.collector import collector_paused
-from monitor.corpora.corpus import Corpus, Outline
-from monitor.corpora.read import CorpusReader, UnorderedError
-from monitor.engine import score
+from monitor.corpora.corpus import Outline
 from monitor.evaluation.chunks import at_chunk_ends, chunk_ends, official_k
-from monitor.features.batches import batches, regrouped
-from monitor.messages import Writing
-from monitor.models.base import Model
 from monitor.policies.base import CHUNKS, DecisionProtocol, Scores, passes
-from monitor.progress import Progress, silent
-from monitor.state import UserState
-
-BATCH_WRITINGS = 8192
 
 
 @dataclass(frozen=True)
@@ -75,49 +63,6 @@ class Trajectories:
     def risk_after(self, rows: int) -> Floats:
         """Each user's risk after so many writings or chunks, or at the end of a shorter history."""
         return self.scores.risk.take(np.minimum(self.bounds[:-1] + rows, self.bounds[1:]) - 1)
-
-
-def trace(
-    model: Model,
-    corpus: Corpus | CorpusReader,
-    protocol: DecisionProtocol = "writing",
-    progress: Progress = silent,
-) -> Trajectories:
-    """Given a reader, the writings are scored as they come and none is held, unless they need sorting."""
-    if isinstance(corpus, Corpus):
-        return _follow(model, _user_by_user(corpus, progress), histories_are_whole=True).under(
-            protocol, corpus
-        )
-    with collector_paused():
-        with suppress(UnorderedError):
-            return _follow(model, regrouped(corpus.as_they_come(), BATCH_WRITINGS)).under(protocol, corpus)
-        return trace(model, corpus.whole(), protocol, progress)
-
-
-def _user_by_user(corpus: Corpus, progress: Progress) -> Iterator[Sequence[Writing]]:
-    done = 0
-    for batch in batches(list(chain.from_iterable(corpus.histories().values())), BATCH_WRITINGS):
-        yield batch
-        done += len(batch)
-        progress("Scoring writings", done, len(corpus.writings))
-
-
-def _follow(
-    model: Model, feed: Iterable[Sequence[Writing]], histories_are_whole: bool = False
-) -> Trajectories:
-    states: dict[str, UserState] = {}
-    numbers: dict[str, int] = {}
-    parts, owners = [], []
-    for batch in feed:
-        scored = score(model, states, batch)
-        states |= scored.states
-        if histories_are_whole:
-            # Only the last user has writings still to come.
-            states = {batch[-1].user: states[batch[-1].user]}
-        own = np.array([numbers.setdefault(user, len(numbers)) for user in scored.states], np.int64)
-        parts.append(scored.scores)
-        owners.append(own.repeat(np.diff(scored.bounds)))
-    return Trajectories.gathered(list(numbers), np.concatenate(owners), join_scores(parts))
 
 
 def join_scores(parts: Sequence[Scores]) -> Scores:

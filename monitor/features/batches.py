@@ -1,6 +1,6 @@
 """Batches that are bounded in characters too, since working memory follows the text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from monitor.messages import Writing
 
@@ -20,30 +20,10 @@ def batches(
     """
     for start in range(0, len(writings), most):
         batch = writings[start : start + most]
-        if len(batch) > 1 and _characters(batch) > most_characters:
+        if len(batch) > 1 and characters(batch) > most_characters:
             yield from batches(batch, (len(batch) + 1) // 2, most_characters)
         else:
             yield batch
-
-
-def regrouped(
-    pieces: Iterable[Sequence[Writing]], most: int, most_characters: int = MOST_CHARACTERS
-) -> Iterator[Sequence[Writing]]:
-    """As `batches`, for writings that come in pieces."""
-    waiting: list[Writing] = []
-    size = 0
-    for piece in pieces:
-        own_size = _characters(piece)
-        if waiting and (len(waiting) + len(piece) > most or size + own_size > most_characters):
-            yield waiting
-            waiting, size = [], 0
-        if len(piece) > most or own_size > most_characters:
-            yield from batches(piece, most, most_characters)
-        else:
-            waiting += piece
-            size += own_size
-    if waiting:
-        yield waiting
 
 
 def blocks(writings: Sequence[Writing]) -> Iterator[Sequence[Writing]]:
@@ -51,5 +31,5 @@ def blocks(writings: Sequence[Writing]) -> Iterator[Sequence[Writing]]:
     return batches(writings, BLOCK_WRITINGS, BLOCK_CHARACTERS)
 
 
-def _characters(writings: Sequence[Writing]) -> int:
+def characters(writings: Sequence[Writing]) -> int:
     return sum([len(writing.text) + len(writing.title or "") for writing in writings])

@@ -9,7 +9,7 @@ import pytest
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.read import read_corpus
 from monitor.errors import MonitorError
-from monitor.evaluation import trajectories
+from monitor.evaluation import tracing
 from monitor.evaluation.folds import cross_validate
 from monitor.evaluation.replay import USUAL_POLICIES, remarks, replay
 from monitor.evaluation.results import evaluate
@@ -21,7 +21,7 @@ def alerted(run):
 
 
 def test_replay_gives_the_engines_alerts(trained, invented_test, monkeypatch):
-    monkeypatch.setattr(trajectories, "BATCH_WRITINGS", 37)
+    monkeypatch.setattr(tracing, "BATCH_WRITINGS", 37)
     runs = replay(trained, invented_test)
     assert tuple(run.name for run in runs) == USUAL_POLICIES
     for run in runs:
@@ -30,7 +30,7 @@ def test_replay_gives_the_engines_alerts(trained, invented_test, monkeypatch):
 
 
 def test_repeats_do_not_count_even_when_they_fill_a_batch(trained, invented_test, monkeypatch):
-    monkeypatch.setattr(trajectories, "BATCH_WRITINGS", 2)
+    monkeypatch.setattr(tracing, "BATCH_WRITINGS", 2)
     first, second = next(iter(invented_test.histories().values()))[:2]
     [run] = replay(trained, Corpus([first] * 4 + [second]), ["fixed@0.5"])
     assert run.trajectories.scores.k.tolist() == [1, 2]

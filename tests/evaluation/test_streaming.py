@@ -11,15 +11,15 @@ import pytest
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.read import CorpusReader, read_corpus
 from monitor.corpora.save import save_corpus
-from monitor.evaluation import trajectories
-from monitor.evaluation.trajectories import trace
+from monitor.evaluation import tracing
+from monitor.evaluation.tracing import trace
 from monitor.messages import Writing
 from tests.corpora.formats import FORMATS
 
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(trajectories, "BATCH_WRITINGS", 300)
+    monkeypatch.setattr(tracing, "BATCH_WRITINGS", 300)
 
 
 def assert_same(model, reader, corpus, protocol="writing"):

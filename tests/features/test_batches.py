@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from monitor import Monitor, Writing
 from monitor.engine import score
 from monitor.features import batches as module
-from monitor.features.batches import batches, regrouped
+from monitor.features.batches import batches
 from monitor.training.train import train
 
 
@@ -21,16 +21,6 @@ def test_batches_keep_the_order_and_both_limits(lengths, most, most_characters):
         assert (
             len(batch) == 1 or sum(len(own.title or "") + len(own.text) for own in batch) <= most_characters
         )
-
-
-@given(st.lists(st.lists(st.integers(0, 30))), st.integers(1, 9), st.integers(1, 99))
-def test_regrouping_keeps_them_too(lengths, most, most_characters):
-    pieces = [[Writing(user="u", text="x" * length) for length in piece] for piece in lengths]
-    made = list(regrouped(pieces, most, most_characters))
-    assert [writing for batch in made for writing in batch] == [own for piece in pieces for own in piece]
-    for batch in made:
-        assert 1 <= len(batch) <= most
-        assert len(batch) == 1 or sum(len(own.text) for own in batch) <= most_characters
 
 
 def test_the_size_of_a_block_changes_no_model(trained, invented_train, monkeypatch):

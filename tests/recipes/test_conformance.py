@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from monitor.corpora.corpus import Corpus
 from monitor.errors import MonitorError
 from monitor.evaluation.replay import replay
-from monitor.evaluation.trajectories import trace
+from monitor.evaluation.tracing import trace
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.progress import silent

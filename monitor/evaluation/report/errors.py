@@ -10,7 +10,7 @@ from monitor.engine import explain, score
 from monitor.evaluation.measures import erde_costs
 from monitor.evaluation.replay import Replayed
 from monitor.evaluation.runs import aligned
-from monitor.evaluation.trajectories import BATCH_WRITINGS
+from monitor.evaluation.tracing import BATCH_WRITINGS
 from monitor.features.batches import batches
 from monitor.messages import WeightyTerm, Writing
 from monitor.state import UserState
