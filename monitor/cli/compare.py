@@ -36,11 +36,17 @@ def compare(
     ] = None,
     policies: Annotated[
         list[str] | None,
-        typer.Option("--policy", metavar="P", help="May be repeated. [default: budget@0.05 and paper]"),
+        typer.Option(
+            "--policy", metavar="P", help="As for replay. May be repeated. [default: budget@0.05 and paper]"
+        ),
     ] = None,
     protocols: Annotated[
         list[Protocol] | None,
-        typer.Option("--protocol", help="May be repeated; each gets its own table. [default: writing]"),
+        typer.Option(
+            "--protocol",
+            metavar="writing|chunk",
+            help="May be repeated; each gets its own table. [default: writing]",
+        ),
     ] = None,
     rank_by: Annotated[str, typer.Option(metavar="MEASURE", help="The column to sort by.")] = "ERDE@50",
     against: Annotated[

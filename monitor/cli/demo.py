@@ -27,7 +27,7 @@ def demo(
     ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Invent a feed, train, run the service on it, and show its alerts and ERDE."""
+    """Train, serve and replay an invented feed, with no server."""
     if keep and keep.exists() and (not keep.is_dir() or any(keep.iterdir())):
         raise MonitorError(f"--keep {keep}: this exists and is not an empty folder. Name a new one.")
     with nullcontext(keep) if keep else tempfile.TemporaryDirectory() as folder:

@@ -31,11 +31,16 @@ PAUSED = "Learning is paused. Correct any wrong verdicts, then run `monitor lear
 
 @commands.command()
 def label(
-    user: Annotated[str, typer.Argument(metavar="USER")],
-    answer: Annotated[str, typer.Argument(metavar="risk|no-risk")],
+    user: Annotated[str, typer.Argument(metavar="USER", help="The user's id, as in their writings.")],
+    answer: Annotated[
+        str,
+        typer.Argument(metavar="risk|no-risk", help="no-risk closes an open alert, and risk confirms it."),
+    ],
     alert: Annotated[
         str | None,
-        typer.Option(metavar="ID", help="Answer this alert alone, and only if it is the user's latest."),
+        typer.Option(
+            metavar="ID", help="An id from `monitor alerts --json`. It must be the user's latest alert."
+        ),
     ] = None,
     store: Store = None,
     config: Config = None,
@@ -77,7 +82,7 @@ def audit(store: Store = None, as_json: AsJson = False, config: Config = None) -
 
 @commands.command()
 def learn(store: Store = None, config: Config = None) -> None:
-    """Learn from the store's verdicts now, and go on learning after a rollback."""
+    """Learn from the store's verdicts now. This also ends a rollback's pause."""
     from monitor.service.trainer import learn_now
 
     with opened_store(store, config) as opened:
@@ -87,7 +92,7 @@ def learn(store: Store = None, config: Config = None) -> None:
 
 @commands.command()
 def versions(
-    version: Annotated[str | None, typer.Argument(metavar="[VERSION]", help="The version for --out.")] = None,
+    version: Annotated[str | None, typer.Argument(metavar="VERSION", help="The version for --out.")] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Save that version as a new file.")
     ] = None,
@@ -133,7 +138,9 @@ def versions(
 def rollback(
     version: Annotated[
         str | None,
-        typer.Argument(metavar="[VERSION]", help="[default: the one that the one in use replaced]"),
+        typer.Argument(
+            metavar="VERSION", help="From `monitor versions`. [default: what the one in use replaced]"
+        ),
     ] = None,
     store: Store = None,
     config: Config = None,

@@ -5,21 +5,29 @@ from typing import Annotated
 
 import typer
 
-ModelPath = Annotated[Path, typer.Option("--model", metavar="MODEL", help="A file from `monitor train`.")]
+ModelPath = Annotated[
+    Path | None, typer.Option("--model", metavar="MODEL", help="A file from `monitor train`, or starter.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 BaseRate = Annotated[
     float | None,
-    typer.Option(help="The share of the feed's users who are at risk. [default: as in training]"),
+    typer.Option(
+        metavar="SHARE", help="The share of the feed's users who are at risk. [default: as in training]"
+    ),
 ]
 FalseAlertCost = Annotated[
     float | None,
-    typer.Option(help="What a false alert costs under erde@O. [default: the base rate, as in ERDE]"),
+    typer.Option(
+        metavar="COST", help="What a false alert costs under erde@O. [default: the base rate, as in ERDE]"
+    ),
 ]
-MissCost = Annotated[float | None, typer.Option(help="What a miss costs under erde@O. [default: 1]")]
+MissCost = Annotated[
+    float | None, typer.Option(metavar="COST", help="What a miss costs under erde@O. [default: 1]")
+]
 AuditShare = Annotated[
     float | None,
-    typer.Option(metavar="S", help="The share of users drawn at random for a verdict. [default: 0]"),
+    typer.Option(metavar="S", help="The share of new users drawn at random for a verdict. [default: 0]"),
 ]
 Seed = Annotated[
-    int, typer.Option(min=0, max=2**32 - 1, help="The same input and seed give the same result.")
+    int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="The same input and seed give the same result.")
 ]

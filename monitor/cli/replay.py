@@ -8,7 +8,7 @@ import typer
 
 from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, field_mapping, load_corpus, print_notes
 from monitor.cli.measure_options import Deadlines, WithIntervals
-from monitor.cli.options import AsJson, AuditShare, BaseRate, FalseAlertCost, MissCost, Seed
+from monitor.cli.options import AsJson, AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, Seed
 from monitor.cli.outputs import check_outputs
 from monitor.cli.recipes import choose_recipe
 from monitor.cli.terminal import note, progress_bars
@@ -32,16 +32,14 @@ class Protocol(StrEnum):
 @commands.command()
 def replay(
     corpus_path: CorpusPath,
-    model: Annotated[
-        Path | None, typer.Option("--model", metavar="MODEL", help="A file from `monitor train`, or starter.")
-    ] = None,
+    model: ModelPath = None,
     policies: Annotated[
         list[str] | None,
         typer.Option(
             "--policy",
             metavar="P",
             help="budget@A, erde@O, f-latency, fixed@P or paper. May be repeated. "
-            "[default: budget@0.05, erde@5, erde@50 and f-latency]",
+            "[default: budget@0.05, erde@5, erde@50 and f-latency; for starter, fixed@0.5]",
         ),
     ] = None,
     protocol: Annotated[
@@ -52,7 +50,9 @@ def replay(
     folds: Annotated[
         int | None, typer.Option(metavar="N", min=2, help="Cross-validate by user, in place of --model.")
     ] = None,
-    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="What --folds trains.")] = None,
+    recipe: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What --folds trains. [default: default]")
+    ] = None,
     seed: Seed = 0,
     learn: Annotated[
         bool, typer.Option("--learn", help="Answer alerts from the labels, and learn from those verdicts.")
@@ -60,7 +60,9 @@ def replay(
     verdict_delay: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=0, help=f"The user's writings before a verdict comes. [default: {VERDICT_DELAY}]"
+            metavar="N",
+            min=0,
+            help=f"With --learn, the user's writings from alert to verdict. [default: {VERDICT_DELAY}]",
         ),
     ] = None,
     audit_share: AuditShare = None,
@@ -79,7 +81,7 @@ def replay(
     submission: Annotated[
         Path | None,
         typer.Option(
-            metavar="FOLDER", help="Write one policy's official chunk files, named after the folder."
+            metavar="FOLDER", help="With --protocol chunk, write one policy's official chunk files there."
         ),
     ] = None,
     report: Annotated[
@@ -88,7 +90,7 @@ def replay(
     quotes: Annotated[bool, typer.Option(help="Whether the report shows users' ids and words.")] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Score a corpus once, decide under each policy, and measure the alerts."""
+    """Score a corpus, and measure the alerts of each policy."""
     if (model is None) == (folds is None):
         raise MonitorError("Give either --model MODEL, or --folds N to cross-validate on the corpus itself.")
     if recipe and model:

@@ -1,6 +1,5 @@
 """`monitor serve` and `monitor publish`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -8,7 +7,7 @@ import typer
 from monitor.cli import learning
 from monitor.cli import store as store_commands
 from monitor.cli.corpus_options import CorpusPath, Fields, field_mapping
-from monitor.cli.options import AuditShare, BaseRate, FalseAlertCost, MissCost
+from monitor.cli.options import AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath
 from monitor.cli.service_options import Config, Kafka, Partitions, Store, WritingsTopic, settings_from
 from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
@@ -20,11 +19,12 @@ commands.add_typer(learning.commands)
 
 @commands.command()
 def serve(
-    model: Annotated[
-        Path | None, typer.Option("--model", metavar="MODEL", help="A file from `monitor train`, or starter.")
-    ] = None,
+    model: ModelPath = None,
     policy: Annotated[
-        str | None, typer.Option(metavar="P", help="When to alert. [default: the model's own]")
+        str | None,
+        typer.Option(
+            metavar="P", help="budget@A, erde@O, f-latency, fixed@P or paper. [default: the model's own]"
+        ),
     ] = None,
     store: Store = None,
     kafka: Kafka = None,
@@ -69,7 +69,7 @@ def serve(
 ) -> None:
     """Run the service on Kafka, a file or stdin.
 
-    Each option is also a variable, such as MONITOR_STORE, and a key in the --config file.
+    Each option is also a variable, such as MONITOR_STORE or MONITOR_FIELDS, and a key in the --config file.
     TLS, SASL and tuning are set only in those two ways.
     """
     given: dict[str, Any] = locals() | {

@@ -29,7 +29,7 @@ POSTGRES_REMAINS = "PostgreSQL's files hold deleted rows until they are overwrit
 
 @commands.command()
 def alerts(store: Store = None, as_json: AsJson = False, config: Config = None) -> None:
-    """List a store's alerts, oldest first. With --json, one on each line."""
+    """List a store's alerts, oldest first. With --json, one on each line, with its id and evidence."""
     from monitor.service.store.alerts import listed
 
     with opened_store(store, config) as opened:
@@ -57,12 +57,12 @@ def print_alerts(listed: Iterable["Alert"]) -> None:
 
 @commands.command()
 def explain(
-    user: Annotated[str, typer.Argument(metavar="USER")],
+    user: Annotated[str, typer.Argument(metavar="USER", help="The user's id, as in their writings.")],
     store: Store = None,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
-    """Show a user's present risk, and the writings and terms that it rests on."""
+    """Show a user's risk, and the writings and terms behind it."""
     from monitor.service.store.inspection import explain_user
 
     with opened_store(store, config) as opened:
@@ -112,9 +112,11 @@ def rejects(store: Store = None, as_json: AsJson = False, config: Config = None)
 
 @commands.command()
 def forget(
-    users: Annotated[list[str], typer.Argument(metavar="USER...")], store: Store = None, config: Config = None
+    users: Annotated[list[str], typer.Argument(metavar="USER", help="The ids of one or more users.")],
+    store: Store = None,
+    config: Config = None,
 ) -> None:
-    """Erase all that the store holds on a user. Workers can keep running."""
+    """Erase what the store holds on users. Workers can keep running."""
     from monitor.service.store import erasure
 
     with opened_store(store, config) as opened:
