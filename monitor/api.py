@@ -90,7 +90,13 @@ class Monitor:
     def _valid(self, item: Writing | Mapping[str, Any]) -> Writing:
         if isinstance(item, Writing):
             return item
-        return self._parser.build(item if type(item) is dict else dict(item))
+        if type(item) is dict:
+            return self._parser.build(item)
+        if not hasattr(item, "keys"):
+            raise MonitorError(
+                f'A writing is a mapping with "user" and "text", and not a {type(item).__name__}.'
+            )
+        return self._parser.build(dict(item))
 
     def _name(self, user: str | int) -> str:
         """A user's id as their writings are filed under it."""

@@ -12,8 +12,9 @@ import numpy as np
 import orjson
 
 from monitor.arrays import Floats, Ints
+from monitor.features.batches import Batch
 from monitor.messages import Alert, Evidence, WeightyWriting, Writing
-from monitor.models.base import Batch, Model
+from monitor.models.base import Model
 from monitor.policies.base import Policy, Scores, passes
 from monitor.repeats import sift, sift_one
 from monitor.state import UserState

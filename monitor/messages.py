@@ -137,7 +137,7 @@ class WeightyTerm(BaseModel):
 
 
 class Evidence(BaseModel):
-    """What weighed most towards a risk, weightiest first."""
+    """What weighed most towards a risk. Terms rank by weight, and writings by weight and recency."""
 
     writings: list[WeightyWriting]
     terms: list[WeightyTerm]

@@ -2,7 +2,7 @@
 
     python -m scripts.detection FOLDER...
 
-Each folder holds a `train` and a `test` corpus. It needs the `peers` extra.
+Each folder holds a `train` and a `test` corpus.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Three well-known text classifiers as early-risk systems. They need the `peers` extra.
+"""Three well-known text classifiers as early-risk systems.
 
 A peer learns from whole histories and returns a scorer. For one history the scorer gives a row for each
 writing, and a column for each way of reading the evidence so far.

@@ -24,6 +24,13 @@ def test_an_invalid_writing_counts_none_of_its_batch(model_path):
     assert monitor.observe({"user": "u", "text": "fine"}).k == 1
 
 
+@pytest.mark.parametrize("given", ["private words", None, [("user", "u"), ("text", "private")]])
+def test_what_is_no_mapping_is_refused(model_path, given):
+    with pytest.raises(MonitorError, match="A writing is a mapping") as refusal:
+        Monitor.load(model_path).observe(given)
+    assert "private" not in str(refusal.value)
+
+
 def test_numbers_and_gaps_are_read_as_in_a_file(model_path):
     monitor, gap = Monitor.load(model_path), float("nan")
     feed = [

@@ -70,12 +70,14 @@ def explain(
     if as_json:
         print(found.model_dump_json(ensure_ascii=True))
         return
-    print(f"{printable(user)}: risk {found.risk:.3f} at k = {found.k}, by model {found.model}.")
+    standing = "evidence cleared" if found.risk is None else f"risk {found.risk:.3f}"
+    print(f"{printable(user)}: {standing} at k = {found.k}, by model {found.model}.")
     print(f"Last seen {found.last_seen:%Y-%m-%d %H:%M} UTC.")
     for alert in found.alerts:
+        status = "open" if alert.id == found.open_alert else "closed"
         print(
             f"Alerted at k = {alert.k}: risk {alert.risk:.3f} against a threshold of {alert.threshold:.3f} "
-            f"under {alert.policy}."
+            f"under {alert.policy}. Alert {alert.id} is {status}."
         )
     if not found.alerts:
         print("Not alerted.")

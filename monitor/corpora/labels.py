@@ -31,9 +31,9 @@ class OwnLabels:
 
 def refuse_mixed_splits(layout: Layout) -> None:
     """A model trained on a folder that holds both splits would be tested on its own training users."""
-    if len(layout.splits()) > 1:
+    if layout.mixes_splits():
         raise MonitorError(
-            f"{layout.root}: this holds both a training and a test split. Give one of them, "
+            f"{layout.root}: this holds a training split and another. Give one of them, "
             "or pool them on purpose with --truth FILE."
         )
 

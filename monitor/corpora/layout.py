@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -51,12 +51,12 @@ class Layout:
         classes = self._folders(path, _CLASS_FOLDER)
         return classes[-1][1] == "pos" if classes else None
 
-    def splits(self) -> set[str]:
-        """Which of "train" and "test" name the corpus's own files and folders."""
-        tops = {path.relative_to(self.root).parts[0] for path in self.files if kind(path) not in XML} | {
-            folder for path in self.files for folder in path.relative_to(self.root).parts[:-1]
-        }
-        return {found[1] for top in tops if "subject" not in top and (found := _SPLIT.search(top.lower()))}
+    def mixes_splits(self) -> bool:
+        """Whether there is a training and a test split, or a training folder and writings outside it."""
+        paths = [path.relative_to(self.root) for path in self.files]
+        by_folder = [_splits(parent.parts) for parent in {path.parent for path in paths}]
+        by_file = _splits(path.name for path in paths if len(path.parts) == 1 and kind(path) not in XML)
+        return len(by_file.union(*by_folder)) > 1 or len({"train" in own for own in by_folder}) > 1
 
     def _folders(self, path: Path, pattern: re.Pattern[str]) -> list[re.Match[str]]:
         names = (self.root.name, *path.parent.parts[len(self.root.parts) :])
@@ -114,6 +114,11 @@ def find_counts(*folders: Path) -> Path | None:
                 )
             return found[0]
     return None
+
+
+def _splits(names: Iterable[str]) -> set[str]:
+    """Which of "train" and "test" these names of files or folders hold."""
+    return {found[1] for name in names if "subject" not in name and (found := _SPLIT.search(name.lower()))}
 
 
 def _walk(root: Path) -> list[Path]:

@@ -1,12 +1,21 @@
 """Batches that are bounded in characters too, since working memory follows the text."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from monitor.arrays import Ints
 from monitor.messages import Writing
 
 MOST_CHARACTERS = 1 << 21
 # A block's characters, tokens and terms fit in the processor's cache.
 BLOCK_WRITINGS, BLOCK_CHARACTERS = 256, 1 << 17
+
+
+class Batch(NamedTuple):
+    """New writings, grouped by user: the i-th user wrote `writings[bounds[i]:bounds[i + 1]]`, in order."""
+
+    writings: Sequence[Writing]
+    bounds: Ints
 
 
 def batches(

@@ -5,15 +5,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Ints, Parts
+from monitor.arrays import Bools, Floats, Parts
+from monitor.features.batches import Batch
 from monitor.messages import WeightyTerm, Writing
-
-
-class Batch(NamedTuple):
-    """New writings, grouped by user: the i-th user wrote `writings[bounds[i]:bounds[i + 1]]`, in order."""
-
-    writings: Sequence[Writing]
-    bounds: Ints
 
 
 class Accumulated(NamedTuple):

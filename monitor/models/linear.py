@@ -9,12 +9,13 @@ import numpy as np
 
 from monitor.arrays import Floats, Hashes, Parts, Words
 from monitor.compiled import compiled
+from monitor.features.batches import Batch
 from monitor.features.characters import TABLE, as_codes, prepare
 from monitor.features.terms import FEATURE_SPACE
 from monitor.features.tokenizer import full_text
 from monitor.features.vocabulary import Vocabulary, known_terms
 from monitor.messages import WeightyTerm, Writing
-from monitor.models.base import Accumulated, AccumulatedOne, Batch
+from monitor.models.base import Accumulated, AccumulatedOne
 from monitor.models.calibration import STAGES, Calibration, risks_and_weights
 from monitor.models.slots import ROWS, VIEWS, WAYS
 from monitor.models.tally import Tallier, Tallies, add_terms

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from monitor.arrays import Floats
+from monitor.features.batches import Batch
 from monitor.messages import WeightyTerm, Writing
-from monitor.models.base import Accumulated, AccumulatedOne, Batch, Model
+from monitor.models.base import Accumulated, AccumulatedOne, Model
 
 Risk = TypeVar("Risk", float, Floats)
 

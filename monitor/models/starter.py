@@ -7,6 +7,7 @@ import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, Parts, Words, pack_texts
 from monitor.compiled import compiled
+from monitor.features.batches import Batch
 from monitor.features.common_words import COMMON_WORDS
 from monitor.features.phrases import SIGNS
 from monitor.features.signs import find_signs
@@ -14,7 +15,7 @@ from monitor.features.terms import extract_terms
 from monitor.features.tokenizer import full_texts
 from monitor.features.vocabulary import Vocabulary
 from monitor.messages import WeightyTerm, Writing
-from monitor.models.base import Accumulated, AccumulatedOne, Batch, as_batch_of_one
+from monitor.models.base import Accumulated, AccumulatedOne, as_batch_of_one
 from monitor.models.calibration import MOST_LOG_ODDS, STAGES, Calibration
 from monitor.models.linear import LinearModel
 from monitor.models.slots import VIEWS

@@ -61,7 +61,7 @@ class Examples:
 
 
 class Fitted(NamedTuple):
-    """A recipe's model, and for each training writing the verdict of a model that never saw its user."""
+    """A recipe's model, and for each training writing the score of a model that never saw its user."""
 
     model: StorableModel
     risk: Floats

@@ -151,9 +151,18 @@ def test_a_file_and_its_packed_copy_are_not_both_read(tmp_path):
 def test_training_and_test_splits_are_pooled_only_on_purpose(pattern, tmp_path):
     put(tmp_path / pattern.format("train"), lines(ONE))
     put(tmp_path / pattern.format("test"), lines(TWO))
-    with pytest.raises(MonitorError, match="both a training and a test split"):
+    with pytest.raises(MonitorError, match="a training split and another"):
         read_corpus(tmp_path)
     assert len(texts(tmp_path, truth=put(tmp_path / "all.csv", "a,1\nb,0\n"))) == 2
+
+
+@pytest.mark.parametrize("other", ["feed/w.jsonl", "dev/w.jsonl", "w.jsonl"])
+def test_a_training_folder_is_not_pooled_with_whatever_lies_beside_it(other, tmp_path):
+    put(tmp_path / "train/w.jsonl", lines(ONE))
+    assert texts(tmp_path) == ["one"]
+    put(tmp_path / other, lines(TWO))
+    with pytest.raises(MonitorError, match="a training split and another"):
+        read_corpus(tmp_path)
 
 
 def test_a_missing_path_and_an_empty_folder(tmp_path):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from monitor.corpora.corpus import Corpus
+from monitor.features.batches import Batch
 from monitor.features.shared.page import Page
 from monitor.messages import Writing
-from monitor.models.base import Batch
 from monitor.progress import silent
 from monitor.training.composed.study import Study
 from monitor.training.examples import Examples

@@ -100,9 +100,12 @@ def send(feed, records):
 def test_label_closes_an_alert_and_only_new_evidence_raises_another(write, command):
     (first,) = write(DISCLOSURE, CALM)
     assert "confirmed" in command("label", "u", "risk")
+    assert f"{first.id} is open" in command("explain", "u")
     assert "already" in command("label", "u", "RISK", "--alert", first.id)
     assert "replaces" in command("label", "u", "no-risk")
-    assert "verdict: no-risk" in command("explain", "u")
+    explained = command("explain", "u")
+    assert "verdict: no-risk" in explained and f"{first.id} is closed" in explained
+    assert explained.startswith("u: evidence cleared at k = 2")
     assert write(CALM, CALM) == [first]
     assert [(alert.episode, alert.k) for alert in write(DISCLOSURE)] == [(0, 1), (1, 5)]
     with pytest.raises(MonitorError, match="latest alert"):

@@ -26,7 +26,7 @@ class Lexicon:
     """As in LIWC, a whole word beats a stem, and a long stem a short one. A phrase counts beside its words.
 
     >>> from monitor.messages import Writing
-    >>> from monitor.models.base import Batch
+    >>> from monitor.features.batches import Batch
     >>> lexicon = Lexicon({"sad": ["cry*", "let down"], "shiny": ["crystal*"]})
     >>> lexicon(Page(Batch([Writing(user="u1", text="Let down, crying. Crystals!")], np.array([0, 1]))))
     array([[2., 1.]])

@@ -7,8 +7,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints
+from monitor.features.batches import Batch
 from monitor.features.tokenizer import LAST_CONTENT_KIND, full_texts, tokenize
-from monitor.models.base import Batch
 
 PAGE_WRITINGS = 4096
 

@@ -28,7 +28,7 @@ class Cut(NamedTuple):
 def cut(page: Page, unit: Unit) -> Cut:
     """
     >>> from monitor.messages import Writing
-    >>> from monitor.models.base import Batch
+    >>> from monitor.features.batches import Batch
     >>> page = Page(Batch([Writing(user="u1", text="So, so sad", time="2024-01-06T03:00")], np.array([0, 1])))
     >>> for unit in ("pairs", "char3", "timed-ngrams"):
     ...     terms = cut(page, unit)

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from monitor.features.batches import Batch
 from monitor.features.shared.page import Page
 from monitor.messages import Writing
-from monitor.models.base import Batch
 from monitor.models.composed.heads import Head, row_sums
 from monitor.models.composed.reader import Reader, Reading, join_evidence, split_evidence
 from monitor.models.pieces import Numbers, require

@@ -8,12 +8,12 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from monitor.arrays import Bools, Floats, Ints, Parts
-from monitor.features.batches import batches
+from monitor.features.batches import Batch, batches
 from monitor.features.shared.page import PAGE_WRITINGS, Page
 from monitor.features.terms import FEATURE_SPACE
 from monitor.messages import WeightyTerm, Writing
 from monitor.models import archive, pieces
-from monitor.models.base import Accumulated, AccumulatedOne, Batch, as_batch_of_one
+from monitor.models.base import Accumulated, AccumulatedOne, as_batch_of_one
 from monitor.models.calibration import STAGES, Calibration
 from monitor.models.composed import heads
 from monitor.models.composed.combining import Averaged, Classified, Joined

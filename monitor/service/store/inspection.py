@@ -19,11 +19,14 @@ class Explanation(BaseModel):
 
     user: str
     k: int
-    risk: float
+    risk: float | None
+    """None from when the evidence was cleared until the user next writes."""
     model: str
     last_seen: datetime
     evidence: Evidence
     alerts: list[Alert]
+    open_alert: str | None
+    """The id of the alert that no verdict has closed."""
     verdict: str | None
 
 
@@ -45,14 +48,17 @@ def explain_user(store: Store, user: str) -> Explanation:
             )
         model_file = models.load(transaction, writers[key])
         verdict = verdicts.latest(transaction, key)
+    state, raised = states[key], list(alerts.listed(store, user))
+    is_open = state.alerted and raised and raised[-1].episode == state.episode
     return Explanation(
         user=user,
-        k=states[key].k,
-        risk=states[key].risk,
+        k=state.k,
+        risk=state.risk or None,
         model=model_file.version,
         last_seen=datetime.fromtimestamp(round(seen[0][0]), UTC),
-        evidence=explain(model_file.model, states[key]),
-        alerts=list(alerts.listed(store, user)),
+        evidence=explain(model_file.model, state),
+        alerts=raised,
+        open_alert=raised[-1].id if is_open else None,
         verdict=verdict,
     )
 
