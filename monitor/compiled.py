@@ -2,21 +2,22 @@
 
 import zlib
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from inspect import ismodule
 from typing import Any, Literal, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_CONSTANT = (int, float, tuple, np.generic, np.ndarray)
+
 
 def compiled(function: Function, inline: Literal["never", "always"] = "never") -> Function:
     """Compile on first call, and keep the result on disk for the next process."""
-    # numba notices a change to the function's own file alone, so the name in its cache tells the rest.
-    if others := _files_called(function) - {function.__code__.co_filename}:
-        function.__qualname__ += f"_{sum(map(_checksum, others)):x}"
+    # numba notices a change to the function's own file alone. The name in its cache tells it of others.
+    function.__qualname__ += f"_{_fingerprint(function):x}"
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, inline=inline)(function))
     except RuntimeError:
@@ -29,13 +30,12 @@ def inlined(function: Function) -> Function:
     return compiled(function, inline="always")
 
 
-def _files_called(function: Callable[..., Any]) -> set[str]:
-    """The files of a function and of the compiled functions that it reaches by their bare names."""
-    named = map(function.__globals__.get, function.__code__.co_names)
-    callees = [callee.py_func for callee in named if callee is not None and is_jitted(callee)]
-    return {function.__code__.co_filename}.union(*map(_files_called, callees))
-
-
-@cache
-def _checksum(path: str) -> int:
-    return zlib.crc32(Path(path).read_bytes())
+def _fingerprint(function: Callable[..., Any]) -> int:
+    """Of a function's code, and of the constants and the compiled functions that it names."""
+    code, scope = function.__code__, function.__globals__
+    modules = [own for own in map(scope.get, code.co_names) if ismodule(own)]
+    scopes = [scope, *(vars(own) for own in modules if own.__name__.startswith(f"{__package__}."))]
+    named = [own[name] for name in code.co_names for own in scopes if name in own]
+    constants = [own for own in (*code.co_consts, *named) if isinstance(own, _CONSTANT)]
+    callees = [_fingerprint(own.py_func) for own in named if is_jitted(own)]
+    return zlib.crc32(repr((code.co_code, code.co_names, constants, callees)).encode())

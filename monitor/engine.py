@@ -2,9 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate, chain, compress, pairwise
 from typing import NamedTuple
 
@@ -23,7 +22,7 @@ MOST_TERMS_CITED = 10
 NEW_USER = UserState()
 
 # Thresholds are worked out for so many values of k at a time.
-_PAGE = 1024
+_PAGE, _MOST_PAGES = 1024, 256
 
 
 class Scored(NamedTuple):
@@ -54,6 +53,7 @@ class Engine:
     policy: Policy
     version: str
     """The name by which alerts refer to the model."""
+    _pages: dict[int, list[float]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def step(self, states: Mapping[str, UserState], writings: Sequence[Writing]) -> Step:
         """Score a batch and raise its alerts. A user who is not in `states` is new."""
@@ -88,11 +88,12 @@ class Engine:
 
     def threshold(self, k: int) -> float:
         """The threshold at a user's k-th writing, with no signal from the model."""
-        return self._page((k - 1) // _PAGE)[(k - 1) % _PAGE]
-
-    @cached_property
-    def _page(self) -> Callable[[int], list[float]]:
-        return lru_cache(256)(lambda page: self._thresholds(1 + page * _PAGE, _PAGE))
+        page, row = divmod(k - 1, _PAGE)
+        if page not in self._pages:
+            if len(self._pages) == _MOST_PAGES:
+                self._pages.clear()
+            self._pages[page] = self._thresholds(1 + page * _PAGE, _PAGE)
+        return self._pages[page][row]
 
     def _thresholds(self, first_k: int, rows: int, signals: Floats | None = None) -> list[float]:
         scores = Scores(first_k + np.arange(rows), np.zeros(rows), np.ones(rows, np.bool_), None, signals)

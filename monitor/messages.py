@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, final
 
 from pydantic import (
     AfterValidator,
@@ -80,6 +80,7 @@ Time = Annotated[
 ]
 
 
+@final
 @dataclass(
     slots=True,
     kw_only=True,
@@ -88,7 +89,8 @@ Time = Annotated[
 class Writing:
     """One post or comment by one user. A time with no zone is taken as UTC, and a blank id as none.
 
-    It has the usual methods of the other messages. As a `BaseModel` it would take three times the memory.
+    It is a dataclass, since as a `BaseModel` it made a replay a fifth slower. It keeps the five methods
+    by which the other messages are read, written and copied.
 
     >>> Writing.model_validate({"user": 7, "text": "Hello"}).model_dump_json(exclude_none=True)
     '{"user":"7","text":"Hello"}'

@@ -104,7 +104,7 @@ class RecordParser:
         return self.build(decode(raw))
 
     def take_plain(self, raws: Sequence[bytes | None]) -> Sequence[Writing | bytes | None]:
-        """The quick part of `parse`. Writings take the place of plain records, which have no other field."""
+        """Writings in place of the plain records, which have no other field. The rest are for `parse`."""
         if not self._looks_plain or max(map(len, filter(None, raws)), default=0) > _SURELY_SMALL:
             return raws
         taken: list[Writing | bytes | None] = _validate_each(list(raws), strict=True, extra="forbid")

@@ -1,4 +1,6 @@
 import stat
+import subprocess
+import sys
 
 
 def test_an_error_cannot_drive_the_terminal(run_monitor, tmp_path):
@@ -26,3 +28,18 @@ def test_decisions_are_private_and_replace_no_store(
     assert store.read_bytes() == b"SQLite format 3\0"
     assert "feed is invented" in run_monitor(*replay, tmp_path / "decisions.txt").stderr
     assert stat.S_IMODE((tmp_path / "decisions.txt").stat().st_mode) == 0o600
+
+
+def test_ctrl_c_that_numba_has_wrapped_ends_the_command_quietly():
+    program = """
+from monitor.cli import main
+def app(prog_name): raise SystemError from {}
+main.app = app
+main.main()
+"""
+    interrupted, faulty = (
+        subprocess.run([sys.executable, "-c", program.format(cause)], capture_output=True, check=False)
+        for cause in ("KeyboardInterrupt()", "ValueError()")
+    )
+    assert (interrupted.returncode, interrupted.stderr) == (130, b"")
+    assert b"SystemError" in faulty.stderr

@@ -1,5 +1,6 @@
 import math
 import os
+import pickle
 import random
 import subprocess
 import sys
@@ -153,6 +154,11 @@ def test_a_step_leaves_the_given_states_alone(engines):
     copy = dict(states)
     engines["erde@5"].step(states, history(CALM, STRUGGLE))
     assert states == copy
+
+
+def test_an_engine_in_use_can_be_sent_to_another_process(engines):
+    result = engines["erde@5"].step_one(UserState(), *history(STRUGGLE))
+    assert pickle.loads(pickle.dumps(engines["erde@5"])).step_one(UserState(), *history(STRUGGLE)) == result
 
 
 def test_a_title_is_evidence(trained, engines):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from monitor.cli.corpus_options import Fields, load_corpus
+from monitor.cli.corpus_options import Fields, load_corpus, open_corpus
 from monitor.cli.measure_options import Deadlines, WithIntervals
 from monitor.cli.options import AsJson, Seed
 from monitor.cli.outputs import check_outputs
@@ -88,7 +88,8 @@ def compare(
     chosen = {recipe.name: recipe for recipe in _distinct(recipes or list(RECIPES))}
     if baseline:
         chosen.setdefault(baseline.name, baseline)
-    train, test = load_corpus(train_path, train_truth, fields), load_corpus(test_path, test_truth, fields)
+    train = load_corpus(open_corpus(train_path, train_truth, fields))
+    test = load_corpus(open_corpus(test_path, test_truth, fields))
     _check_corpora(train, train_path, test, test_path)
 
     runs, seconds = _train_and_replay(list(chosen.values()), train, test, policies, moments, seed)

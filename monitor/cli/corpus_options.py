@@ -12,6 +12,7 @@ from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
     from monitor.corpora.corpus import Corpus, Outline
+    from monitor.corpora.read import CorpusReader
 
 CorpusPath = Annotated[
     Path,
@@ -47,12 +48,16 @@ def field_mapping(fields: list[str] | None) -> dict[str, str]:
     return mapping
 
 
-def load_corpus(path: Path, truth: Path | None = None, fields: list[str] | None = None) -> "Corpus":
-    """Read with a progress bar, and print what was skipped or does not match."""
+def open_corpus(path: Path, truth: Path | None = None, fields: list[str] | None = None) -> "CorpusReader":
     from monitor.corpora.read import CorpusReader
 
+    return CorpusReader(path, truth, field_mapping(fields))
+
+
+def load_corpus(reader: "CorpusReader") -> "Corpus":
+    """Read with a progress bar, and print what was skipped or does not match."""
     with progress_bars() as progress, collector_paused():
-        corpus = CorpusReader(path, truth, field_mapping(fields), progress).whole()
+        corpus = reader.whole(progress)
         # The corpus lives as long as the command, so the collector need never walk it.
         gc.freeze()
     print_notes(corpus)

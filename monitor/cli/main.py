@@ -35,6 +35,15 @@ def main() -> None:
         sys.exit(
             printable(f"error: {error.filename}: {error.strerror}." if error.filename else f"error: {error}")
         )
+    except SystemError as error:
+        if not _is_interruption(error):
+            raise
+        sys.exit(130)
     finally:
         # Python's last collection would walk all that was imported, for a tenth of a second.
         gc.freeze()
+
+
+def _is_interruption(error: BaseException | None) -> bool:
+    """numba wraps a Ctrl-C that falls while it returns from compiled code."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interruption(error.__cause__))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, field_mapping, load_corpus, print_notes
+from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, load_corpus, open_corpus, print_notes
 from monitor.cli.measure_options import Deadlines, WithIntervals
 from monitor.cli.options import AsJson, AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, Seed
 from monitor.cli.outputs import check_outputs
@@ -113,7 +113,6 @@ def replay(
         raise MonitorError("--audit-share: give a share of the users from 0 to 1, such as 0.05.")
     check_outputs([decisions, report, out], submission, corpus_path, inputs=[model, truth])
 
-    from monitor.corpora.read import CorpusReader
     from monitor.evaluation import run_files
     from monitor.evaluation.replay import remarks
     from monitor.evaluation.replay import replay as replay_corpus
@@ -131,41 +130,43 @@ def replay(
         PolicyName.parse(name)
     needs_labels = bool(folds or learn or report or not (decisions or submission))
 
-    corpus: Outline
-    if model_file and not (learn or report):
-        # Nothing will need the writings again, so they are scored as they are read.
-        with progress_bars() as progress:
-            corpus = CorpusReader(corpus_path, truth, field_mapping(fields), progress)
-            runs = replay_corpus(model_file, corpus, policies, moments, progress)
+    # Unless the writings are needed again, they are scored as they are read. With no truth file, they are
+    # read first, so that a lack of labels shows before the long part.
+    reader = open_corpus(corpus_path, truth, fields)
+    streams = not (folds or learn or report) and (reader.has_truth_file or not needs_labels)
+    held = None if streams else load_corpus(reader)
+    if held:
+        _check_labels(held, corpus_path, needs_labels)
+
+    learned = None
+    with progress_bars() as progress:
+        if held and model_file and learn:
+            from monitor.learning.replay import replay_learning
+
+            delay = VERDICT_DELAY if verdict_delay is None else verdict_delay
+            policy = policies[0] if policies else None
+            learned = replay_learning(model_file, held, policy, delay, audit_share or 0, progress)
+            runs = [learned.run]
+        elif model_file:
+            runs = replay_corpus(model_file, held or reader, policies, moments, progress)
+        elif held:
+            from monitor.evaluation.folds import cross_validate
+            from monitor.training.train import train
+
+            def fit(part: "Corpus") -> ModelFile:
+                return train(part, choose_recipe(recipe or "default"), seed, costs, progress)
+
+            runs = cross_validate(fit, held, folds or 0, policies, moments, seed, progress)
+    corpus: Outline = held or reader
+    if streams:
         print_notes(corpus)
         _check_labels(corpus, corpus_path, needs_labels)
-    else:
-        corpus = whole = load_corpus(corpus_path, truth, fields)
-        _check_labels(corpus, corpus_path, needs_labels)
-        with progress_bars() as progress:
-            if model_file and learn:
-                from monitor.learning.replay import replay_learning
-
-                delay = VERDICT_DELAY if verdict_delay is None else verdict_delay
-                policy = policies[0] if policies else None
-                learned = replay_learning(model_file, whole, policy, delay, audit_share or 0, progress)
-                runs = [learned.run]
-            elif model_file:
-                runs = replay_corpus(model_file, whole, policies, moments, progress)
-            else:
-                from monitor.evaluation.folds import cross_validate
-                from monitor.training.train import train
-
-                def fit(part: "Corpus") -> ModelFile:
-                    return train(part, choose_recipe(recipe or "default"), seed, costs, progress)
-
-                runs = cross_validate(fit, whole, folds or 0, policies, moments, seed, progress)
     first = runs[0]
     for line in remarks(corpus, runs):
         note(line)
-    if learn:
+    if learned:
         note(" ".join(learned.remarks))
-    if out:
+    if learned and out:
         learned.last.save(out)
         note(f"Wrote version {learned.last.version} to {out}.")
 
@@ -177,12 +178,12 @@ def replay(
         note(f"Wrote the submission of {first.name} to {submission}.")
     if corpus.labels:
         _print(evaluate(corpus.labels, runs, deadlines or (), intervals), first, corpus, ranking, as_json)
-    if report:
+    if report and held:
         from monitor.evaluation.report.page import write_report
 
         scorer = f"model {model_file.version}" if model_file else f"{folds}-fold cross-validation"
         title = f"{Path(*corpus_path.parts[-2:])}, {scorer}"
-        write_report(report, whole, runs, title, deadlines or (), quotes)
+        write_report(report, held, runs, title, deadlines or (), quotes)
         note(
             f"Wrote the report to {report}."
             + (" It quotes users: guard it like the corpus." if quotes else "")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, load_corpus
+from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, load_corpus, open_corpus
 from monitor.cli.options import BaseRate, FalseAlertCost, MissCost, Seed
 from monitor.cli.recipes import RECIPE_HELP, choose_recipe, recipe_cautions
 from monitor.cli.terminal import note, progress_bars
@@ -36,7 +36,7 @@ def train(
     costs = Costs.checked(base_rate, false_alert_cost, miss_cost)
     chosen = choose_recipe(recipe)
     _check_destination(out)
-    labelled = load_corpus(corpus, truth, fields)
+    labelled = load_corpus(open_corpus(corpus, truth, fields))
     with progress_bars() as progress:
         model_file = training.train(labelled, chosen, seed, costs, progress)
     model_file.save(out)

@@ -26,7 +26,7 @@ def json_lines(path: Path, take: Callable[[list[bytes]], Sequence[Any]] = list) 
                     yield number, line
                     continue
                 try:
-                    yield number, decode(line.rstrip(b"\r"))
+                    yield number, decode(line.removesuffix(b"\r"))
                 except BadRecord as error:
                     if line.removeprefix(_BOM).strip():
                         yield number, error

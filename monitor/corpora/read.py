@@ -19,8 +19,8 @@ from monitor.policies.base import CHUNKS
 from monitor.progress import Progress, silent
 
 
-class UnorderedError(Exception):
-    """The writings cannot be taken as they come. `CorpusReader.whole` sorts them."""
+class MustBeHeldError(Exception):
+    """The writings need sorting, or come through a pipe and might. `CorpusReader.whole` reads them."""
 
 
 class CorpusReader:
@@ -31,9 +31,8 @@ class CorpusReader:
         path: Path | str,
         truth: Path | str | None = None,
         fields: Mapping[str, str] | None = None,
-        progress: Progress = silent,
     ) -> None:
-        self._path, self._fields, self._progress = path, fields, progress
+        self._path, self._fields = path, fields
         self._layout = layout = locate(Path(path))
         self._given = None if truth is None else read_truth(Path(truth))
         if truth is None:
@@ -44,24 +43,28 @@ class CorpusReader:
         self.notes: list[str] = []
         self.chunk_ends: dict[str, list[int]] = {}
 
-    def whole(self) -> Corpus:
+    @property
+    def has_truth_file(self) -> bool:
+        return self._given is not None or bool(self._layout.truth_files)
+
+    def whole(self, progress: Progress = silent) -> Corpus:
         order = TimeOrder()
         with collector_paused():
-            writings = list(chain.from_iterable(self._blocks(order)))
+            writings = list(chain.from_iterable(self._blocks(order, progress)))
             return Corpus(list(order.restored(writings, writings)), self.labels, self.notes, self.chunk_ends)
 
-    def as_they_come(self) -> Iterator[list[Writing]]:
-        """The writings of `whole` in blocks, of which none is held, or else an `UnorderedError`."""
+    def as_they_come(self, progress: Progress = silent) -> Iterator[list[Writing]]:
+        """The writings of `whole` in blocks, of which none is held, or else a `MustBeHeldError`."""
         if not _can_be_read_again(self._layout):
-            raise UnorderedError
+            raise MustBeHeldError
         order = TimeOrder()
-        for block in self._blocks(order):
+        for block in self._blocks(order, progress):
             if order.unordered:
-                raise UnorderedError
+                raise MustBeHeldError
             yield block
 
-    def _blocks(self, order: TimeOrder) -> Iterator[list[Writing]]:
-        scan = Scan(self._layout, self._fields, self._progress)
+    def _blocks(self, order: TimeOrder, progress: Progress) -> Iterator[list[Writing]]:
+        scan = Scan(self._layout, self._fields, progress)
         has_words: dict[str, bool] = {}
         chunk_sizes: dict[str, list[int]] = {}
         unchunked: set[str] = set()

@@ -1,9 +1,8 @@
 """One pass over a corpus's files, whatever their formats, with notes on all that is skipped."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import cast
 
 from monitor.corpora.entries import MOST_NAMED, Entry, NoWritings, counted, some_of
 from monitor.corpora.erisk_xml import xml_entries
@@ -47,7 +46,7 @@ class Scan:
         self._progress = progress
         self._counts: Counter[str] = Counter()
         self._places: dict[str, list[str]] = {}
-        self._seen: defaultdict[str, dict[int, int]] = defaultdict(dict)
+        self._seen: dict[int, int] = {}
         self._unfilled = [name for name, path in (fields or {}).items() if path and name != "html"]
         self._read = 0
 
@@ -92,12 +91,12 @@ class Scan:
         block: list[Writing] = []
         for place, record in entries:
             label = folder_label
-            if type(record) is Writing:
+            if isinstance(record, Writing):
                 writing = record
             else:
                 try:
-                    if not isinstance(record, dict):
-                        raise cast(BadRecord, record)
+                    if isinstance(record, BadRecord):
+                        raise record
                     writing = parser.build(record)
                 except BadRecord as error:
                     reasons[error.reason] += 1
@@ -110,14 +109,14 @@ class Scan:
                     label = own_label
             if name := writing.id:
                 # Hashes stand in for ids and texts, so that a stream does not hold them all.
-                key, words, own = hash(name), hash((writing.title, writing.text)), seen[writing.user]
-                if key in own:
-                    if own[key] != words:
+                words = hash((writing.title, writing.text))
+                if (key := hash((writing.user, name))) in seen:
+                    if seen[key] != words:
                         reasons["other_text"] += 1
                         first.setdefault("other_text", f"{unit} {place}: {_REPEAT}, and another text")
                     self._skip(_REPEAT, path, unit, place)
                     continue
-                own[key] = words
+                seen[key] = words
             if label is not None:
                 self.own_labels.add(writing.user, label, path, unit, place)
             block.append(writing)

@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.collector import collector_paused
 from monitor.corpora.corpus import Corpus
-from monitor.corpora.read import CorpusReader, UnorderedError
+from monitor.corpora.read import CorpusReader, MustBeHeldError
 from monitor.engine import score
 from monitor.evaluation.trajectories import Trajectories, join_scores
 from monitor.features.batches import batches, characters
@@ -34,9 +34,9 @@ def trace(
         by_writing = _follow(model, _user_by_user(corpus, progress), histories_are_whole=True)
         return by_writing.under(protocol, corpus)
     with collector_paused():
-        with suppress(UnorderedError):
-            return _follow(model, _as_read(corpus)).under(protocol, corpus)
-        return trace(model, corpus.whole(), protocol, progress)
+        with suppress(MustBeHeldError):
+            return _follow(model, _as_read(corpus, progress)).under(protocol, corpus)
+        return trace(model, corpus.whole(progress), protocol, progress)
 
 
 def _user_by_user(corpus: Corpus, progress: Progress) -> Iterator[Sequence[Writing]]:
@@ -47,11 +47,11 @@ def _user_by_user(corpus: Corpus, progress: Progress) -> Iterator[Sequence[Writi
         progress("Scoring writings", done, len(corpus.writings))
 
 
-def _as_read(reader: CorpusReader) -> Iterator[Sequence[Writing]]:
+def _as_read(reader: CorpusReader, progress: Progress) -> Iterator[Sequence[Writing]]:
     batch: list[Writing] = []
     users: set[str] = set()
     size = 0
-    for block in reader.as_they_come():
+    for block in reader.as_they_come(progress):
         batch += block
         users.update([writing.user for writing in block])
         size += characters(block)

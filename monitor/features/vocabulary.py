@@ -26,14 +26,14 @@ class Vocabulary:
         self.spellings = spellings
         self.has_content = has_content
         self.keys = hashes.astype(np.uint32)
-        self.slots = _fill_slots(self.keys)
+        self.lookup = _fill_lookup(self.keys)
 
     def __len__(self) -> int:
         return len(self.hashes)
 
     def find(self, hashes: Hashes) -> Indices:
         """Each term's index, or `UNKNOWN`."""
-        return _find(self.slots, self.hashes, hashes)
+        return _find(self.lookup, self.hashes, hashes)
 
     def encode(self, writings: Sequence[Writing]) -> tuple[Indices, Ints]:
         """The known terms of each writing end to end, and the bounds of each writing's."""
@@ -44,10 +44,10 @@ class Vocabulary:
         return np.concatenate([terms for terms, _ in parts]), lengths.cumsum()
 
     def _encode_block(self, writings: Sequence[Writing]) -> tuple[Indices, Ints]:
-        return known_terms(*code_points(full_texts(writings)), TABLE, self.slots, self.hashes)
+        return known_terms(*code_points(full_texts(writings)), TABLE, self.lookup, self.hashes)
 
     def find_keys(self, keys: Words) -> Indices:
-        return find_keys(self.slots, keys)
+        return find_keys(self.lookup, keys)
 
     def subset(self, indices: Ints) -> "Vocabulary":
         return Vocabulary(
@@ -75,37 +75,37 @@ def _is_anothers(entry: int, key: np.uint32) -> bool:
 
 
 @inlined
-def _slot_of(slots: Ints, key: np.uint32) -> np.uint64:
+def _slot_of(lookup: Ints, key: np.uint32) -> np.uint64:
     """Linear probing. The first step has no branch, which the processor would often guess wrongly."""
-    last = np.uint64(len(slots) - 1)
-    slot = (key + np.uint64(_is_anothers(slots[key & last], key))) & last
-    while _is_anothers(slots[slot], key):
+    last = np.uint64(len(lookup) - 1)
+    slot = (key + np.uint64(_is_anothers(lookup[key & last], key))) & last
+    while _is_anothers(lookup[slot], key):
         slot = (slot + np.uint64(1)) & last
     return slot
 
 
 @compiled
-def _fill_slots(keys: Words) -> Ints:
+def _fill_lookup(keys: Words) -> Ints:
     size = 1
     while size <= 3 * len(keys):
         size *= 2
-    slots = np.full(size, UNKNOWN, np.int64)
+    lookup = np.full(size, UNKNOWN, np.int64)
     for index in range(len(keys)):
-        slots[_slot_of(slots, keys[index])] = index << 32 | np.int64(keys[index])
-    return slots
+        lookup[_slot_of(lookup, keys[index])] = index << 32 | np.int64(keys[index])
+    return lookup
 
 
 @compiled
-def find_keys(slots: Ints, keys: Words) -> Indices:
+def find_keys(lookup: Ints, keys: Words) -> Indices:
     found = np.empty(len(keys), np.int32)
     for at in range(len(keys)):
-        found[at] = slots[_slot_of(slots, keys[at])] >> 32
+        found[at] = lookup[_slot_of(lookup, keys[at])] >> 32
     return found
 
 
 @compiled
-def _find(slots: Ints, known: Hashes, hashes: Hashes) -> Indices:
-    found = find_keys(slots, hashes.astype(np.uint32))
+def _find(lookup: Ints, known: Hashes, hashes: Hashes) -> Indices:
+    found = find_keys(lookup, hashes.astype(np.uint32))
     if len(known):
         for at in range(len(hashes)):
             found[at] |= UNKNOWN * (known[max(found[at], 0)] != hashes[at])
@@ -113,11 +113,13 @@ def _find(slots: Ints, known: Hashes, hashes: Hashes) -> Indices:
 
 
 @compiled
-def known_terms(codes: Words, bounds: Ints, table: Words, slots: Ints, known: Hashes) -> tuple[Indices, Ints]:
+def known_terms(
+    codes: Words, bounds: Ints, table: Words, lookup: Ints, known: Hashes
+) -> tuple[Indices, Ints]:
     """`Vocabulary.encode` for compiled callers, from what `code_points` gives."""
     tokens, kinds, _, token_bounds = scan(codes, bounds, table)
     hashes, _, term_bounds = combine(tokens, kinds, token_bounds)
-    found = _find(slots, known, hashes)
+    found = _find(lookup, known, hashes)
     kept_bounds = np.zeros(len(bounds), np.int64)
     kept = 0
     for writing in range(len(bounds) - 1):

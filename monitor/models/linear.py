@@ -104,7 +104,8 @@ def _accumulate_one(
     *tables: Any,
 ) -> tuple[Words, float, bool, float]:
     """The steps of `accumulate` in one call. Returning to Python between them would double their cost."""
-    terms, bounds = known_terms(codes, np.array([0, len(codes)]), table, tables[0], hashes)
+    lookup = tables[0]
+    terms, bounds = known_terms(codes, np.array([0, len(codes)]), table, lookup, hashes)
     old, one = np.frombuffer(evidence, np.uint32), np.arange(2)
     entries, _, readings, alone, informative = add_terms(
         old, one * (len(old) // 2), terms, bounds, one[:1], one[1:], tables

@@ -87,7 +87,7 @@ class Tallier(NamedTuple):
     @property
     def tables(self) -> Tables:
         words, fade = self.vocabulary, self.fade
-        return words.slots, words.keys, words.has_content, self.scales, self.weights, self.intercepts, fade
+        return words.lookup, words.keys, words.has_content, self.scales, self.weights, self.intercepts, fade
 
     def add(self, tallies: Tallies, terms: Indices, term_bounds: Ints, starts: Ints, ends: Ints) -> Tallied:
         """Add writings `starts[i]:ends[i]` to the i-th tally."""
@@ -131,7 +131,7 @@ def add_terms(
     old: Words, old_bounds: Ints, terms: Indices, term_bounds: Ints, starts: Ints, ends: Ints, tables: Tables
 ) -> tuple[Words, Ints, Floats, Floats, Bools]:
     """`Tallier.add` for compiled callers."""
-    places, term_keys, has_content, scales, weights, intercepts, fade = tables
+    lookup, term_keys, has_content, scales, weights, intercepts, fade = tables
     room = rows = 0
     for user in range(len(starts)):
         added = term_bounds[ends[user]] - term_bounds[starts[user]]
@@ -147,7 +147,7 @@ def add_terms(
     for user in range(len(starts)):
         tally = old[2 * old_bounds[user] : 2 * old_bounds[user + 1]]
         writings = from_bits(tally[1] if len(tally) else 0)
-        load(keys, counts, table, tally[2:], find_keys(places, tally[2::2]), scales, weights)
+        load(keys, counts, table, tally[2:], find_keys(lookup, tally[2::2]), scales, weights)
         for writing in range(starts[user], ends[user]):
             own = terms[term_bounds[writing] : term_bounds[writing + 1]]
             informative[done], scores = _score_alone(own, has_content, scales, weights)
