@@ -34,6 +34,8 @@ def replay(rig):
     labels = {own.user: rig.corpus.labels.get(own.user.partition("-")[2], False) for own in writings}
     folder = save_corpus(Corpus(writings, labels), rig.folder / "replayed")
     del writings
+    # The first run of a new installation compiles.
+    command_seconds("monitor", "replay", folder, "--model", rig.model)
     while True:
         ours = command_seconds("monitor", "replay", folder, "--model", rig.model)
         theirs = command_seconds(
@@ -52,6 +54,7 @@ def python(rig):
     records = [writing.model_dump(mode="json", exclude_none=True) for writing in writings]
     texts = [writing.text for writing in writings]
     Monitor.load(rig.model).observe_many(writings[:10])
+    Monitor.load(rig.model).observe(writings[0])
 
     def each(function, items):
         return call_seconds(lambda: [function(item) for item in items[:ONE_BY_ONE]]) / ONE_BY_ONE
