@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from monitor.arrays import Floats, Ints
+from monitor.arrays import Floats, Ints, ordinals
 from monitor.features.batches import Batch
 from monitor.messages import Alert, Evidence, WeightyWriting, Writing
 from monitor.models.base import Model
@@ -140,7 +140,7 @@ def score(model: Model, states: Mapping[str, UserState], writings: Sequence[Writ
     ):
         after[user] = state.after(grouped[start:end], weights[start:end], *gathered)
     k_before = np.array([state.k for state in before], np.int64)
-    k = np.arange(1, len(grouped) + 1) + np.repeat(k_before - batch.bounds[:-1], np.diff(batch.bounds))
+    k = ordinals(batch.bounds) + np.repeat(k_before, np.diff(batch.bounds))
     return Scored(after, batch.bounds, positions, Scores(k, risk, informative, None, signals))
 
 

@@ -60,6 +60,10 @@ class UserState(NamedTuple):
             UserState, (k + len(weights), risk, ids_counted, episode, alerted, cited, evidence, seen_ids)
         )
 
+    def without_evidence(self) -> "UserState":
+        """The risk is then 0, which no model gives, until the user next writes."""
+        return self._replace(evidence=b"", risk=0.0, cited=())
+
     def pack(self) -> bytes:
         """Everything but `seen_ids`, which only grows at one end and is cheaper stored apart."""
         cited = orjson.dumps(self.cited)

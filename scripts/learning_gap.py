@@ -4,7 +4,6 @@ python -m scripts.learning_gap TRAIN TEST [--users 60] [--draws 5]
 """
 
 import argparse
-from collections.abc import Collection
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -27,12 +26,6 @@ AUDIT_SHARES = {
     "alerted, and 5% audited": 0.05,
     "alerted only": 0.0,
 }
-
-
-def subset(corpus: Corpus, users: Collection[str]) -> Corpus:
-    return Corpus(
-        [each for each in corpus.writings if each.user in users], {u: corpus.labels[u] for u in users}
-    )
 
 
 def draw_users(corpus: Corpus, count: int, seed: int) -> set[str]:
@@ -58,7 +51,7 @@ def one_draw(options: argparse.Namespace, seed: int) -> list[list[float]]:
     """The verdicts given and the measures: for the small model, and then for each audit share."""
     corpus, test = read_corpus(options.train), read_corpus(options.test)
     first = draw_users(corpus, options.users, seed)
-    base, rest = train(subset(corpus, first)), subset(corpus, corpus.labels.keys() - first)
+    base, rest = train(corpus.subset(first)), corpus.subset(corpus.labels.keys() - first)
     rows = [[0, *measure(base, test)]]
     for share in AUDIT_SHARES.values():
         # Alerts come from the default policy, as they would in service.

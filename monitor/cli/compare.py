@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from monitor.cli.corpus_options import Fields, load_corpus, open_corpus
-from monitor.cli.measure_options import Deadlines, WithIntervals
+from monitor.cli.measure_options import Deadlines, Quotes, WithIntervals
 from monitor.cli.options import AsJson, Seed
 from monitor.cli.outputs import check_outputs
 from monitor.cli.recipes import RECIPE_HELP, choose_recipe
@@ -61,7 +61,7 @@ def compare(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a self-contained HTML page for each protocol.")
     ] = None,
-    quotes: Annotated[bool, typer.Option(help="Whether the report shows users' ids and words.")] = True,
+    quotes: Quotes = True,
     as_json: AsJson = False,
 ) -> None:
     """Train recipes on one corpus, and rank them on another."""

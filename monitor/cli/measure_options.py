@@ -9,3 +9,4 @@ Deadlines = Annotated[
     typer.Option("--erde", metavar="O", min=1, max=10**9, help="Also show ERDE@O. May be repeated."),
 ]
 WithIntervals = Annotated[bool, typer.Option("--intervals", help="Add 95% bootstrap intervals over users.")]
+Quotes = Annotated[bool, typer.Option(help="Whether the report shows users' ids and words.")]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, load_corpus, open_corpus, print_notes
-from monitor.cli.measure_options import Deadlines, WithIntervals
+from monitor.cli.measure_options import Deadlines, Quotes, WithIntervals
 from monitor.cli.options import AsJson, AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, Seed
 from monitor.cli.outputs import check_outputs
 from monitor.cli.recipes import choose_recipe
@@ -87,7 +87,7 @@ def replay(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a self-contained HTML page.")
     ] = None,
-    quotes: Annotated[bool, typer.Option(help="Whether the report shows users' ids and words.")] = True,
+    quotes: Quotes = True,
     as_json: AsJson = False,
 ) -> None:
     """Score a corpus, and measure the alerts of each policy."""

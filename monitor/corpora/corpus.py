@@ -29,3 +29,10 @@ class Corpus:
         for writing in self.writings:
             by_user.setdefault(writing.user, []).append(writing)
         return by_user
+
+    def subset(self, users: set[str]) -> "Corpus":
+        return Corpus(
+            [writing for writing in self.writings if writing.user in users],
+            {user: label for user, label in self.labels.items() if user in users},
+            chunk_ends={user: ends for user, ends in self.chunk_ends.items() if user in users},
+        )

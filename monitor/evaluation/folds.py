@@ -30,7 +30,7 @@ def cross_validate(
     by_fold: list[list[Replayed]] = []
     for users in held_out:
         progress("Cross-validating", len(by_fold), folds)
-        runs = replay(fit(_subset(corpus, labelled - users)), _subset(corpus, users), policies, protocol)
+        runs = replay(fit(corpus.subset(labelled - users)), corpus.subset(users), policies, protocol)
         policies = [run.name for run in runs]
         by_fold.append(runs)
 
@@ -66,14 +66,6 @@ def deal(labels: Bools, folds: int, seed: int) -> Ints:
     order = np.random.default_rng(seed).permutation(len(labels))
     order = order[np.argsort(labels[order], kind="stable")]
     return np.argsort(order) % folds
-
-
-def _subset(corpus: Corpus, users: set[str]) -> Corpus:
-    return Corpus(
-        [writing for writing in corpus.writings if writing.user in users],
-        {user: label for user, label in corpus.labels.items() if user in users},
-        chunk_ends={user: ends for user, ends in corpus.chunk_ends.items() if user in users},
-    )
 
 
 def _join(parts: Sequence[Trajectories]) -> Trajectories:

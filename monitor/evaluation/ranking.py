@@ -1,16 +1,12 @@
 """eRisk's ranking measures: are the users at risk at the top of the list?"""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from monitor.arrays import Bools
-
-if TYPE_CHECKING:
-    # It brings in numba, which `monitor score` would wait for and never use.
-    from monitor.evaluation.trajectories import Trajectories
+from monitor.evaluation.trajectories import Trajectories
 
 CHECKPOINTS = (1, 100, 500, 1000)
 
@@ -37,7 +33,7 @@ def measure_ranking(riskiest_first: Iterable[str], labels: Mapping[str, bool]) -
     }
 
 
-def rankings(trajectories: "Trajectories", labels: Mapping[str, bool]) -> dict[int, dict[str, float]]:
+def rankings(trajectories: Trajectories, labels: Mapping[str, bool]) -> dict[int, dict[str, float]]:
     """The measures at each of the lab's checkpoints. Chunked editions had none."""
     if trajectories.protocol != "writing":
         return {}

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from monitor.arrays import Floats
 from monitor.corpora.entries import counted, some_of
@@ -14,11 +13,8 @@ from monitor.corpora.user_lists import read_user_list, to_whole
 from monitor.errors import MonitorError
 from monitor.evaluation.chunks import cut, official_k, short_history_note
 from monitor.evaluation.runs import Run, aligned
+from monitor.evaluation.trajectories import Trajectories
 from monitor.policies.base import CHUNKS
-
-if TYPE_CHECKING:
-    # It brings in numba, which `monitor score` would wait for and never use.
-    from monitor.evaluation.trajectories import Trajectories
 
 COUNTS_NAME = "writings-per-subject-all-test.txt"
 WAIT, RISK, NO_RISK = 0, 1, 2
@@ -92,14 +88,14 @@ def _note_strangers(
         )
 
 
-def write_decisions(path: Path, run: Run, trajectories: "Trajectories") -> None:
+def write_decisions(path: Path, run: Run, trajectories: Trajectories) -> None:
     """A user with no alert is a negative, decided at the end of their history."""
     delays = aligned(run.delays, trajectories.users).tolist()
     rows = sorted(zip(trajectories.users, delays, trajectories.counts.tolist(), strict=True))
     _write(path, (f"{user} {int(delay > 0)} {delay or count}" for user, delay, count in rows))
 
 
-def write_submission(folder: Path, run: Run, trajectories: "Trajectories", thresholds: Floats) -> None:
+def write_submission(folder: Path, run: Run, trajectories: Trajectories, thresholds: Floats) -> None:
     """The ten chunk files and the global file, named after the folder, and the counts that score them."""
     name, rows = folder.resolve().name, trajectories.alert_rows(thresholds).tolist()
     folder.mkdir(exist_ok=True)

@@ -1,7 +1,7 @@
 """Tokens to hashed terms: each token, each pair of neighbours, and a few marks of style."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,14 +57,15 @@ def extract_terms(writings: Sequence[Writing]) -> Terms:
 
 
 @inlined
-def _join(left: np.uint64, right: np.uint64) -> np.uint64:
+def join(left: Any, right: Any) -> Any:
+    """The hash of two neighbours, for one pair or for arrays of them."""
     mixed = (left * np.uint64(0xD6E8FEB86659FD93) + right) * np.uint64(0xCA5A826395121157)
     return mixed ^ (mixed >> np.uint64(32))
 
 
 @inlined
 def _style(style: int) -> tuple[np.uint64, int]:
-    return _join(np.uint64(1), np.uint64(style)), -1 - style
+    return join(np.uint64(1), np.uint64(style)), -1 - style
 
 
 @compiled
@@ -94,7 +95,7 @@ def combine(tokens: Hashes, kinds: Flags, token_bounds: Ints) -> tuple[Hashes, I
             hashes[count], sources[count] = tokens[token], 2 * token
             count += 1
             if token > start:
-                hashes[count], sources[count] = _join(tokens[token - 1], tokens[token]), 2 * token - 1
+                hashes[count], sources[count] = join(tokens[token - 1], tokens[token]), 2 * token - 1
                 count += 1
         bounds[writing + 1] = count
     return hashes[:count], sources[:count], bounds

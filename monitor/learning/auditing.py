@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Ints
+from monitor.arrays import Bools, Floats, Ints, ordinals
 from monitor.evaluation.trajectories import Trajectories
 from monitor.learning.pupil import Rows
 from monitor.models.calibration import MOST_LOG_ODDS
@@ -34,10 +34,9 @@ def answered(reviewed: Bools) -> Ints:
 
 
 def trajectories(rows: Rows, odds: Floats) -> Trajectories:
-    counts = np.diff(rows.bounds)
-    k = np.arange(1, rows.bounds[-1] + 1) - np.repeat(rows.bounds[:-1], counts)
+    k = ordinals(rows.bounds)
     scores = Scores(k, probability(np.clip(odds, -MOST_LOG_ODDS, MOST_LOG_ODDS)), rows.informative)
-    return Trajectories("writing", [""] * len(counts), rows.bounds, scores, k)
+    return Trajectories("writing", [""] * (len(rows.bounds) - 1), rows.bounds, scores, k)
 
 
 def refitted_policies(paths: Trajectories, labels: Bools, base_rate: float) -> PolicyFits:

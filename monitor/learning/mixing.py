@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from monitor.arrays import Bools, Floats
+from monitor.arrays import Bools, Floats, ordinals
 from monitor.learning.pupil import Rows
 from monitor.models.calibration import STAGES
 from monitor.odds import probability
@@ -55,7 +55,7 @@ def calibrated_mix(audited: Rows, labels: Bools, base_rate: float, held: Floats,
     The classes are weighted to `base_rate`, so that a lopsided run of verdicts cannot move every risk.
     """
     counts = np.diff(audited.bounds)
-    k = np.arange(1, audited.bounds[-1] + 1) - np.repeat(audited.bounds[:-1], counts)
+    k = ordinals(audited.bounds)
     at_risk = np.repeat(labels, counts)
     # As in training, each doubling of k counts the same.
     weights = audited.informative / k

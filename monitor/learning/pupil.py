@@ -109,10 +109,10 @@ class Pupil:
 
     def _rows(self, evidence: Sequence[bytes], sketched: Sketched, weights: Floats, columns: Ints) -> Rows:
         tallier, calibration = self.words.tallier, self.words.calibration
+        tallies, users = self.tallies(evidence), sketched.users
 
         def read(by: Tallier) -> Tallied:
-            users = sketched.users
-            return by.add(self.tallies(evidence), sketched.terms, sketched.bounds, users[:-1], users[1:])
+            return by.add(tallies, sketched.terms, sketched.bounds, users[:-1], users[1:])
 
         by_base = read(tallier)
         by_learned = read(tallier._replace(weights=weights.astype(np.float32), intercepts=np.zeros(VIEWS)))

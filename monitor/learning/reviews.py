@@ -78,7 +78,7 @@ def _rests_on_later(state: UserState, read_to: int) -> bool:
 def _closed(state: UserState) -> UserState:
     if not state.alerted:
         return state
-    return state._replace(episode=state.episode + 1, alerted=False, evidence=b"", risk=0.0, cited=())
+    return state._replace(episode=state.episode + 1, alerted=False).without_evidence()
 
 
 def _reopened(state: UserState, found: UserState) -> UserState:

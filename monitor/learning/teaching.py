@@ -15,6 +15,7 @@ from monitor.models.slots import VIEWS
 from monitor.models.tally import Tallies
 from monitor.training.encoding import FEWEST_USERS
 from monitor.training.term_statistics import TermStatistics
+from monitor.training.windows import draw_windows
 
 # One pass over a tally reads this many learners.
 FOLDS = VIEWS
@@ -71,18 +72,15 @@ class Teaching:
         self, pupil: Pupil, stored: Tallies, sketched: Sketched, whole: Bools, random: np.random.Generator
     ) -> Iterator[tuple[int, Indices, Floats]]:
         """One epoch, shuffled. The stored evidence stands in for any window that the sketches cannot fill."""
-        tallier, users = pupil.words.tallier, len(sketched.users) - 1
-        order = random.permutation(users * len(self.windows))
-        owners, sizes = order % users, np.array(self.windows)[order // users]
-        first, last = sketched.users[owners], sketched.users[owners + 1]
-        room = np.maximum(last - first - sizes, 0) + 1
-        starts = first + (room * random.random(len(order)) ** self.earliness).astype(np.int64)
-        ends = np.minimum(starts + sizes, last)
+        tallier, users = pupil.words.tallier, np.arange(len(sketched.users) - 1)
+        owners, sizes, starts, ends = draw_windows(
+            sketched.users, users, self.windows, self.earliness, random
+        )
         windows = tallier.add(
-            Tallies.empty(len(order)), sketched.terms, sketched.bounds, starts, ends
+            Tallies.empty(len(owners)), sketched.terms, sketched.bounds, starts, ends
         ).tallies
         # A coin decides the longest window, so that the stored evidence is learned from in any case.
-        by_coin = (sizes == max(self.windows)) & (random.random(len(order)) < 0.5)
+        by_coin = (sizes == max(self.windows)) & (random.random(len(owners)) < 0.5)
         use_stored = ((ends - starts < sizes) | by_coin) & ~whole[owners]
         for row, user in enumerate(owners.tolist()):
             yield (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Ints, Parts, Words, pack_texts
+from monitor.arrays import Bools, Floats, Ints, Parts, Words, as_rows, pack_texts
 from monitor.compiled import compiled
 from monitor.features.batches import Batch
 from monitor.features.common_words import COMMON_WORDS
@@ -102,8 +102,7 @@ def stated_signs(writings: Sequence[Writing]) -> Words:
 
 def sign_counts(evidence: Sequence[bytes]) -> Floats:
     """A row for each user."""
-    packed = b"".join(own[:SIGN_BYTES] or bytes(SIGN_BYTES) for own in evidence)
-    return np.frombuffer(packed, "<f8").reshape(len(evidence), len(SIGNS)).copy()
+    return as_rows([own[:SIGN_BYTES] for own in evidence], len(SIGNS), "<f8")
 
 
 @compiled

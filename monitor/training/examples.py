@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Ints
+from monitor.arrays import Bools, Floats, Ints, ordinals
 from monitor.corpora.corpus import Corpus
 from monitor.errors import MonitorError
 from monitor.evaluation.chunks import chunk_ends
@@ -48,7 +48,7 @@ class Examples:
     @property
     def k(self) -> Ints:
         """Each writing's place in its history."""
-        return np.arange(1, len(self.writings) + 1) - self.per_writing(self.bounds[:-1])
+        return ordinals(self.bounds)
 
     def history(self, user: int) -> list[Writing]:
         return self.writings[self.bounds[user] : self.bounds[user + 1]]

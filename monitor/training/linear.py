@@ -18,6 +18,7 @@ from monitor.training.calibrate import calibrate
 from monitor.training.encoding import FEWEST_USERS, Encoded, encode
 from monitor.training.examples import FOLDS, Examples, Fitted
 from monitor.training.term_statistics import TermStatistics
+from monitor.training.windows import draw_windows
 
 Features = tuple[Indices, Floats]
 
@@ -143,14 +144,12 @@ class LinearRecipe:
         users: Ints,
         random: np.random.Generator,
     ) -> Iterator[tuple[Indices, Floats, bool]]:
-        """One epoch, shuffled: from every user, a fresh window of each size."""
-        order = random.permutation(len(users) * len(self.windows))
-        owners, sizes = users[order % len(users)], np.array(self.windows)[order // len(users)]
-        first, last = examples.bounds[owners], examples.bounds[owners + 1]
-        choices = np.maximum(last - first - sizes, 0) + 1
-        starts = first + (random.random(len(order)) ** self.earliness * choices).astype(np.int64)
-        partial = choices > 1
-        parts = tally(starts[partial], (starts + sizes)[partial])
+        """One epoch's examples."""
+        owners, sizes, starts, ends = draw_windows(
+            examples.bounds, users, self.windows, self.earliness, random
+        )
+        partial = np.diff(examples.bounds)[owners] > sizes
+        parts = tally(starts[partial], ends[partial])
         for user, is_partial in zip(owners.tolist(), partial.tolist(), strict=True):
             yield *(next(parts) if is_partial else whole[user]), bool(examples.labels[user])
 

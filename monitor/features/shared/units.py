@@ -1,5 +1,6 @@
 """The ways to cut a page into terms. Model files hold these names and these hashes."""
 
+import inspect
 from collections.abc import Callable
 from datetime import UTC
 from functools import lru_cache
@@ -10,6 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from monitor.arrays import Hashes, Ints
 from monitor.features.shared.page import Page
+from monitor.features.terms import join
 
 Unit = Literal["words", "pairs", "ngrams", "timed-ngrams", "char3"]
 
@@ -46,9 +48,7 @@ def _word_runs(page: Page, shortest: int, longest: int) -> Cut:
     singles, bounds = tokens.hashes[words], words.searchsorted(tokens.bounds)
     runs = [singles]
     for ahead in range(1, longest):
-        mixed = runs[-1] * np.uint64(0xD6E8FEB86659FD93) + np.roll(singles, -ahead)
-        mixed *= np.uint64(0xCA5A826395121157)
-        runs.append(mixed ^ (mixed >> np.uint64(32)))
+        runs.append(inspect.unwrap(join)(runs[-1], np.roll(singles, -ahead)))
     lengths = np.arange(shortest, longest + 1)
     words_left = np.repeat(bounds[1:], np.diff(bounds)) - np.arange(len(words))
     whole = np.flatnonzero(lengths <= words_left[:, None])

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from monitor.arrays import Bools, Floats, Indices, Ints
+from monitor.arrays import Bools, Floats, Indices, Ints, as_rows
 from monitor.compiled import compiled
 from monitor.features.shared.page import Page
 from monitor.features.shared.units import cut
@@ -16,7 +16,6 @@ from monitor.models.composed.reader import (
     Reader,
     Reading,
     as_evidence,
-    as_rows,
     join_evidence,
     split_evidence,
 )

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from monitor.arrays import Bools, Floats, Ints, Parts
+from monitor.arrays import Bools, Floats, Ints, Parts, as_rows
 from monitor.features.batches import Batch, batches
 from monitor.features.shared.page import PAGE_WRITINGS, Page
 from monitor.features.terms import FEATURE_SPACE
@@ -24,7 +24,6 @@ from monitor.models.composed.reader import (
     Reader,
     Reading,
     as_evidence,
-    as_rows,
     join_evidence,
     split_evidence,
 )

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Ints
+from monitor.arrays import Bools, Floats, Ints, as_rows
 from monitor.compiled import compiled
 from monitor.features.shared.page import Page
 from monitor.models.composed.reader import (
     Reader,
     Reading,
     as_evidence,
-    as_rows,
     join_evidence,
     split_evidence,
 )

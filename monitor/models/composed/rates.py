@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from monitor.arrays import Floats, Ints
+from monitor.arrays import Floats, Ints, as_rows
 from monitor.compiled import compiled
 from monitor.features.shared import statistics
 from monitor.features.shared.lexicon import Lexicon
 from monitor.features.shared.page import Page
-from monitor.models.composed.reader import Reader, Reading, as_evidence, as_rows
+from monitor.models.composed.reader import Reader, Reading, as_evidence
 from monitor.models.pieces import require
 
 Entries = tuple[tuple[str, tuple[str, ...]], ...]

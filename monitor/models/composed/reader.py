@@ -4,8 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from monitor.arrays import Bools, Floats
 from monitor.features.shared.page import Page
@@ -37,13 +36,6 @@ class Reader(Piece):
     def cautions(self) -> tuple[str, ...]:
         """What whoever trains this should be told of the model file, or of users' state."""
         return ()
-
-
-def as_rows(evidence: Sequence[bytes], width: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """Evidence of a fixed size as an array to write to: a row for each user, of zeros for a new one."""
-    blank = bytes(width * np.dtype(dtype).itemsize)
-    joined = bytearray().join([own or blank for own in evidence])
-    return np.frombuffer(joined, dtype).reshape(len(evidence), width)
 
 
 def as_evidence(rows: NDArray[Any]) -> list[bytes]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from monitor.arrays import Bools, Flags, Floats, Indices, Ints
+from monitor.arrays import Bools, Flags, Floats, Indices, Ints, as_rows
 from monitor.compiled import compiled
 from monitor.features.shared.page import Page
 from monitor.features.shared.units import Unit, cut
@@ -15,7 +15,6 @@ from monitor.models.composed.reader import (
     Reader,
     Reading,
     as_evidence,
-    as_rows,
     join_evidence,
     split_evidence,
 )

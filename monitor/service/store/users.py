@@ -87,7 +87,7 @@ class Users:
         for key, model in writers.items():
             if model not in readable:
                 # k, the seen ids and the open alert outlast a reset, so that no one is alerted twice.
-                states[key] = states[key]._replace(evidence=b"", risk=0.0, cited=())
+                states[key] = states[key].without_evidence()
         return states
 
     def save(
