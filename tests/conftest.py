@@ -1,5 +1,6 @@
 """Fixtures for every test. All text in the tests is invented."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -16,6 +17,13 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def garbage_collected():
+    """kafka-python leaves refused sockets open, whose warnings would fail a later test that allows none."""
+    yield
+    gc.collect()
 
 
 @pytest.fixture(scope="session")
