@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from monitor.messages import Alert, Writing
@@ -184,6 +185,11 @@ def test_several_workers_behind_one_port(model_path, engine, without_ids, feed, 
     assert feed.alerts() == replayed_alerts(engine, without_ids)
 
 
+def partitions_by_worker(services):
+    samples = (sample for service in services for family in service.metrics() for sample in family.samples)
+    return [sample.value for sample in samples if sample.name == "monitor_assigned_partitions"]
+
+
 @pytest.mark.servers
 def test_sigterm_ends_a_service_whose_database_is_frozen(model_path, feed, postgres, postgres_url, tmp_path):
     def signal_sessions(number):
@@ -196,8 +202,16 @@ def test_sigterm_ends_a_service_whose_database_is_frozen(model_path, feed, postg
     with (
         ServiceProcess(tmp_path / "one", **settings) as one,
         ServiceProcess(tmp_path / "two", workers=2, **settings) as two,
+        psycopg.connect(postgres_url) as holder,
     ):
         services = [one.wait_until_ready(), two.wait_until_ready()]
+        # A worker with no call under way can find no open session, fail to make one, and so stop cleanly.
+        wait_until(lambda: partitions_by_worker(services) == [1, 1, 1])
+        holder.execute("LOCK monitor_users IN EXCLUSIVE MODE")
+        for partition in range(3):
+            feed.send([Writing(user=f"u{partition}", text="a")], partition)
+        waiting = "SELECT count(*) FROM pg_locks WHERE relation = 'monitor_users'::regclass AND NOT granted"
+        wait_until(lambda: holder.execute(f"{waiting} AND mode = 'RowShareLock'").fetchone()[0] >= 3)
         with postgres.frozen():
             signal_sessions(signal.SIGSTOP)
             try:
