@@ -19,7 +19,7 @@ from monitor.service import verdict_records
 from monitor.service.following import Following
 from monitor.service.health import Health
 from monitor.service.metrics import Metrics
-from monitor.service.sources.base import Source, Stretch
+from monitor.service.sources.base import NO_VALUE, SOURCE_REASONS, Source, Stretch
 from monitor.service.store import alerts, progress, rejects, retries, versions
 from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.store import Store
@@ -27,9 +27,7 @@ from monitor.service.store.users import Users
 
 log = logging.getLogger(__name__)
 
-# Kafka's own tombstone, a record with a null value. It is no request to forget anyone.
-NO_VALUE = "no_value"
-REJECT_REASONS = (*REASONS, NO_VALUE, *verdict_records.CAUSES)
+REJECT_REASONS = (*REASONS, *SOURCE_REASONS, *verdict_records.CAUSES)
 
 FIRST_BATCH = 500
 # Batches shrink to fit this, so that a slow model is never taken for a frozen worker.
@@ -115,7 +113,9 @@ class Worker:
 
     def _parse(self, stretch: Stretch) -> Parsed:
         writings, bad = [], []
-        for offset, value in zip(stretch.offsets, self.parser.take_plain(stretch.values), strict=True):
+        raws = [None if isinstance(value, str) else value for value in stretch.values]
+        taken = self.parser.take_plain(raws)
+        for offset, given, value in zip(stretch.offsets, stretch.values, taken, strict=True):
             if type(value) is Writing:
                 writings.append(value)
             elif isinstance(value, bytes):
@@ -124,7 +124,7 @@ class Worker:
                 except BadRecord as error:
                     bad.append((offset, error.reason))
             else:
-                bad.append((offset, NO_VALUE))
+                bad.append((offset, given if isinstance(given, str) else NO_VALUE))
         offsets, arrivals = stretch.offsets, stretch.arrivals
         if bad:
             skipped = {offset for offset, _ in bad}

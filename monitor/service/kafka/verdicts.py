@@ -18,13 +18,13 @@ from monitor.service.kafka.topics import Topic, Topics
 from monitor.service.metrics import Metrics
 from monitor.service.outage import OutageError
 from monitor.service.settings import Settings
+from monitor.service.sources.base import NO_VALUE
 from monitor.service.store import progress, rejects, verdicts
 from monitor.service.store.database import ConflictError
 from monitor.service.store.leases import Lease
 from monitor.service.store.progress import Position
 from monitor.service.store.store import Store
 from monitor.service.verdict_records import parse_verdict
-from monitor.service.worker import NO_VALUE
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,11 @@ from monitor.service.store.progress import Position
 
 MOST_BATCH_BYTES = 16 << 20
 
+# Kafka's own tombstone, a record with a null value. It is no request to forget anyone.
+NO_VALUE = "no_value"
+BATCH_TOO_LARGE, BAD_BATCH = "batch_too_large", "bad_batch"
+SOURCE_REASONS = (NO_VALUE, BATCH_TOO_LARGE, BAD_BATCH)
+
 
 class Stretch(NamedTuple):
     """All the records of one partition from `start` up to `end`. Offsets ascend, and may have gaps."""
@@ -14,7 +19,8 @@ class Stretch(NamedTuple):
     start: int
     end: Position
     offsets: Sequence[int]
-    values: Sequence[bytes | None]
+    values: Sequence[bytes | str | None]
+    """A `str` stands for a record that could not be read, and is the reason."""
     arrivals: Sequence[float]
     """When each record entered the feed, in Unix seconds."""
 
