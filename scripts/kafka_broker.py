@@ -15,6 +15,7 @@ from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 
 from monitor.service.kafka.clients import construct
+from scripts.links import Link
 from scripts.servers import MissingProgramError, Server, free_ports
 
 KAFKA_VERSION = "4.4.0"
@@ -74,7 +75,10 @@ def jars():
 
 
 class KafkaBroker(Server):
-    """`listeners` names further security protocols to listen with, such as SASL_SSL; see `ports`."""
+    """`listeners` names further security protocols to listen with, such as SASL_SSL; see `ports`.
+
+    A client that starts from `link.address` reaches the broker only through `link`. `address` is direct.
+    """
 
     def __init__(self, folder, port=None, listeners=(), properties=None):
         super().__init__(folder)
@@ -82,15 +86,18 @@ class KafkaBroker(Server):
             raise MissingProgramError("Kafka needs Java 17. On Debian: apt install default-jre-headless")
         self.java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{jars()}/*"]
         self.java.append("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
-        names = ["PLAINTEXT", "CONTROLLER", *listeners]
+        names = ["PLAINTEXT", "CONTROLLER", "LINKED", *listeners]
         self.ports = dict(zip(names, free_ports(len(names)), strict=True))
         self.ports["PLAINTEXT"] = port or self.ports["PLAINTEXT"]
         self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
+        self.link = Link(self.ports["LINKED"])
+        advertised = self.ports | {"LINKED": self.link.port}
         self.properties = {
             **ONE_NODE,
-            "listeners": ",".join(f"{name}://127.0.0.1:{port}" for name, port in self.ports.items()),
+            "listeners": _listeners(self.ports),
+            "advertised.listeners": _listeners(advertised),
             "listener.security.protocol.map": ",".join(
-                f"{name}:{name.replace('CONTROLLER', 'PLAINTEXT')}" for name in names
+                f"{name}:{name if name in listeners else 'PLAINTEXT'}" for name in names
             ),
             "controller.quorum.voters": f"1@127.0.0.1:{self.ports['CONTROLLER']}",
             "log.dirs": self.folder / "data",
@@ -115,6 +122,14 @@ class KafkaBroker(Server):
             return False
         admin.close()
         return True
+
+    def __exit__(self, *error):
+        super().__exit__(*error)
+        self.link.close()
+
+
+def _listeners(ports):
+    return ",".join(f"{name}://127.0.0.1:{port}" for name, port in ports.items())
 
 
 def main():

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from sqlalchemy import Connection, Engine, Table
@@ -43,6 +43,14 @@ class Transaction(ABC):
     def announce_alerts(self) -> None:
         """Wake the relay, wherever it runs, once this transaction commits."""
 
+    def pipelined(self, then_commit: bool = False) -> AbstractContextManager[None]:
+        """Within this, writes are sent without waiting for their answers, and so have no `rowcount`.
+
+        Their errors surface by its end. A statement that returns rows still waits, at the cost of a round
+        trip. `then_commit` saves the commit's round trip, for a block that is the last of its transaction.
+        """
+        return nullcontext()
+
     def insert(self, table: Table, columns: Sequence[str], rows: Rows) -> None:
         """Add rows. If another transaction took one of their keys, this one ends in a conflict."""
         if rows:
@@ -63,7 +71,8 @@ class Database(ABC):
     """Whether several workers can use it at once."""
 
     @abstractmethod
-    def reading(self) -> AbstractContextManager[Transaction]: ...
+    def reading(self) -> AbstractContextManager[Transaction]:
+        """For queries that lock nothing. Each may see commits that the one before did not."""
 
     @abstractmethod
     def writing(self) -> AbstractContextManager[Transaction]: ...

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from monitor.errors import MonitorError
 from monitor.service.outage import OutageError
 from monitor.service.store.database import ConflictError, Database, Rows, Transaction
+from monitor.service.store.postgres_session import Session
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +43,8 @@ PLACE = text("""
 """)
 
 
-def _driver(connection: Connection) -> psycopg.Connection[Any]:
-    return cast(psycopg.Connection[Any], connection.connection.driver_connection)
+def _driver(connection: Connection) -> Session:
+    return cast(Session, connection.connection.driver_connection)
 
 
 class PostgresTransaction(Transaction):
@@ -59,6 +60,14 @@ class PostgresTransaction(Transaction):
         arrays = ", ".join(f"%b::{table.c[name].type.compile(dialect)}[]" for name in columns)
         query = f"INSERT INTO {table.name} ({', '.join(columns)}) SELECT * FROM unnest({arrays}) {clause}"
         _driver(self.connection).execute(query, [list(column) for column in zip(*rows, strict=True)])
+
+    @contextmanager
+    def pipelined(self, then_commit: bool = False) -> Iterator[None]:
+        session = _driver(self.connection)
+        with session.pipelined():
+            yield
+            if then_commit:
+                session.execute("COMMIT")
 
     def exclude_other_setups(self) -> None:
         self.execute(text(f"SELECT pg_advisory_xact_lock({SETUP_LOCK})"))
@@ -77,26 +86,30 @@ class Postgres(Database):
         self._listener: Connection | None = None
         self.engine = create_engine(
             url.set(drivername="postgresql+psycopg", query=CONNECTION_DEFAULTS | dict(url.query)),
-            # A plan that was prepared while the tables were empty would scan them when they are full.
-            connect_args={"prepare_threshold": None},
-            isolation_level="READ COMMITTED",
+            isolation_level="AUTOCOMMIT",
             hide_parameters=True,
         )
-        event.listen(self.engine, "connect", self._configure)
+        event.listen(self.engine, "do_connect", self._connect)
 
-    def _configure(self, connection: psycopg.Connection[Any], _: object) -> None:
-        connection.execute(
+    def _connect(self, _dialect: object, _record: object, _args: object, options: dict[str, Any]) -> Session:
+        # A plan that was prepared while the tables were empty would scan them when they are full.
+        session = Session.connect(autocommit=True, prepare_threshold=None, **options)
+        session.execute(
             f"SET lock_timeout = {round(self._patience * 1000)};"
             "SET idle_in_transaction_session_timeout = '5min'; SET enable_seqscan = off; SET jit = off"
         )
-        connection.commit()
+        return session
 
     @contextmanager
-    def writing(self) -> Iterator[Transaction]:
+    def reading(self) -> Iterator[Transaction]:
+        # Under READ COMMITTED, BEGIN and COMMIT would add nothing to a query but round trips.
         with self._plain_errors(), self.engine.begin() as connection:
             yield PostgresTransaction(connection)
 
-    reading = writing
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        with self.reading() as transaction, _driver(transaction.connection).beginning():
+            yield transaction
 
     def place(self) -> str:
         with self.reading() as transaction:
