@@ -8,7 +8,7 @@ from monitor.collector import collector_paused
 from monitor.engine import NEW_USER, Engine, explain
 from monitor.errors import MonitorError
 from monitor.features.batches import batches
-from monitor.messages import Alert, Evidence, Writing
+from monitor.messages import Alert, Evidence, Writing, user_id
 from monitor.model_file import ModelFile
 from monitor.policies.costs import Costs
 from monitor.records import RecordParser
@@ -78,14 +78,14 @@ class Monitor:
 
     def explain(self, user: str | int) -> Evidence:
         """The writings and terms that weigh most in the user's present risk."""
-        name = self._name(user)
+        name = user_id(user)
         if name not in self._states:
             raise MonitorError("No writing by this user has been observed.")
         return explain(self._engine.model, self._states[name])
 
     def forget(self, user: str | int) -> bool:
         """Drop all that is held on a user, and say whether there was anything."""
-        return self._states.pop(self._name(user), None) is not None
+        return self._states.pop(user_id(user), None) is not None
 
     def _valid(self, item: Writing | Mapping[str, Any]) -> Writing:
         if isinstance(item, Writing):
@@ -97,10 +97,6 @@ class Monitor:
                 f'A writing is a mapping with "user" and "text", and not a {type(item).__name__}.'
             )
         return self._parser.build(dict(item))
-
-    def _name(self, user: str | int) -> str:
-        """A user's id as their writings are filed under it."""
-        return self._parser.build({"user": user, "text": ""}).user
 
     def _assess(self, writings: Sequence[Writing]) -> list[Assessment]:
         step = self._engine.step(self._states, writings)

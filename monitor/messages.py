@@ -14,13 +14,19 @@ from pydantic import (
     Field,
     StringConstraints,
     TypeAdapter,
+    ValidationError,
 )
 from pydantic.dataclasses import dataclass
 from pydantic_core import PydanticCustomError
 
+from monitor.errors import MonitorError
+
 # At four bytes a character, either still fits in a PostgreSQL index row.
 MAX_USER_LENGTH = 256
 MAX_ID_LENGTH = 512
+
+# Unicode's White_Space, which pydantic strips from an id. `str.strip` would take U+001C to U+001F too.
+SPACES = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 _LARGEST_EXACT_FLOAT = 2**53
 
@@ -78,6 +84,30 @@ Time = Annotated[
     | Annotated[datetime, AfterValidator(_aware)],
     _IN_TURN,
 ]
+
+_USER_ID: TypeAdapter[str] = TypeAdapter(UserId, config=ConfigDict(coerce_numbers_to_str=True))
+
+
+class NoOneError(MonitorError):
+    """The id is a deleted account's placeholder."""
+
+
+def user_id(value: object) -> str:
+    r"""The id under which a user's writings are filed. Stores are keyed by it, so the rule cannot change.
+
+    Only `SPACES` at its ends are dropped. Any other character, however odd, tells two users apart.
+
+    >>> user_id(" ann\n"), user_id("ann\x1c"), user_id(12.0)
+    ('ann', 'ann\x1c', '12')
+    """
+    try:
+        return _USER_ID.validate_python(value)
+    except ValidationError as error:
+        if error.errors()[-1]["type"] == "deleted_user":
+            raise NoOneError("[deleted] and [removed] name no one person. Give a user's id.") from None
+        raise MonitorError(
+            f"That is no user id. Give a whole number, or one line of 1 to {MAX_USER_LENGTH} characters."
+        ) from None
 
 
 @final

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, Json, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from monitor.errors import MonitorError
-from monitor.messages import MAX_ID_LENGTH, MAX_USER_LENGTH, WRITING, Writing
+from monitor.messages import MAX_ID_LENGTH, MAX_USER_LENGTH, SPACES, WRITING, Writing
 from monitor.times import respell_time
 
 # Twice Reddit's longest post with every character escaped, and half of Kafka's default message limit.
@@ -237,7 +237,7 @@ def _first_filled(record: Record, paths: list[list[str]], blank: bool = False) -
     for path in paths:
         value = record[path[0]] if len(path) == 1 else _follow(record, path)
         if type(value) is str:
-            if value and not value.isspace():
+            if value.strip(SPACES):
                 return value
             if blank:
                 found = value
