@@ -45,13 +45,22 @@ class PostgresServer(Server):
     def connect(self):
         return psycopg.connect(self.url("postgres", "admin"), autocommit=True)
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8"):
         """The URL of an empty database, for an owner with no other rights."""
         name = f"store_{secrets.token_hex(6)}"
         with self.connect() as connection:
             connection.execute(f"CREATE ROLE {name} LOGIN PASSWORD '{self.password}'")
-            connection.execute(f"CREATE DATABASE {name} OWNER {name}")
+            connection.execute(f"CREATE DATABASE {name} OWNER {name} ENCODING {encoding} TEMPLATE template0")
         return self.url(name, name)
+
+    def standby(self):
+        """A server, yet to be started, that follows this one until `SELECT pg_promote()`."""
+        other = PostgresServer()
+        other.password = self.password
+        copy = ["--pgdata=data", "--write-recovery-conf", "--checkpoint=fast", "--no-sync"]
+        source = f"--dbname={self.url('postgres', 'admin')}"
+        subprocess.run([self.programs / "pg_basebackup", source, *copy], check=True, **other.run_as)
+        return other
 
     def launch(self, log):
         options = {"stdout": log, "stderr": log, **self.run_as}

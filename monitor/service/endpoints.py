@@ -1,10 +1,12 @@
 """/metrics, /healthz and /readyz."""
 
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -25,7 +27,13 @@ class _Snapshot(Collector):
         return iter(self._status.metrics)
 
 
-class _Server(ThreadingHTTPServer):
+class _Server(ThreadingTCPServer):
+    """Not http.server's own, which looks its name up in DNS before it serves."""
+
+    daemon_threads = True
+    # On Windows this would let two services take one port.
+    allow_reuse_address = sys.platform != "win32"
+
     def __init__(self, host: str, port: int, status: Callable[[], Status]) -> None:
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self.status = status
@@ -74,6 +82,6 @@ def endpoints(host: str, port: int, status: Callable[[], Status]) -> Iterator[st
     with server:
         threading.Thread(target=server.serve_forever, args=[0.25], name="http", daemon=True).start()
         try:
-            yield f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}/metrics"
+            yield f"http://{f'[{host}]' if ':' in host else host}:{server.server_address[1]}/metrics"
         finally:
             server.shutdown()

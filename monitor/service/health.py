@@ -11,10 +11,14 @@ from prometheus_client.core import Metric
 
 from monitor.service.metrics import Metrics
 from monitor.service.outage import Dependency, OutageError
+from monitor.service.pulse import Pulse, beat, own_pulse
 
 log = logging.getLogger(__name__)
 
+HELD_UP_SECONDS = 10
 STUCK_SECONDS = 180
+# A round of learning is one long computation, which no alert waits for.
+LEARNER, LONGEST_LEARNING_SECONDS = "trainer", 3600
 FIRST_PAUSE, LONGEST_PAUSE = 0.1, 3.0
 REMINDER_SECONDS = 60
 
@@ -39,36 +43,60 @@ class Health:
         self._metrics, self._dependencies, self._stop = metrics, dependencies, stop
         self._down: dict[str, _Down] = {}
         self._lock = threading.Lock()
-        self._beat_at: float | None = None
+        self._busy: dict[str, Pulse] = {}
+        self._started = False
         for dependency in dependencies:
             metrics.outages.labels(dependency)
         self._publish()
 
     def beat(self) -> None:
         """The worker's loop is turning, if only to wait."""
-        self._beat_at = time.monotonic()
+        beat()
+        with self._lock:
+            self._busy["worker"], self._started = own_pulse(), True
 
     def status(self) -> Status:
         with self._lock:
-            problems = sorted({f"waiting for {down.dependency}" for down in self._down.values()})
-        if self._beat_at is None:
+            problems = [f"waiting for {dependency}" for dependency in sorted(self._publish())]
+            quiet = {part: _quiet(pulse) for part, pulse in self._busy.items() if not pulse.awaits_store}
+        learning = quiet.pop(LEARNER, 0)
+        problems += [f"the {part} is held up" for part in quiet if quiet[part] > HELD_UP_SECONDS]
+        if not self._started:
             problems.append("starting")
         if self._stop.is_set():
             problems.append("stopping")
-        alive = self._beat_at is None or time.monotonic() - self._beat_at < STUCK_SECONDS
+        alive = max(quiet.values(), default=0) < STUCK_SECONDS and learning < LONGEST_LEARNING_SECONDS
         return Status(list(self._metrics.registry.collect()), alive, problems if alive else ["stuck"])
 
     @contextmanager
     def attempt(self, part: str) -> Iterator[None]:
         """For the body of a loop: an outage is noted, and ends the body with a pause that grows."""
         try:
-            yield
+            with self._watching(part):
+                yield
         except OutageError as outage:
             self._stop.wait(self._failed(part, outage))
         else:
             self.working(part)
 
+    @contextmanager
+    def _watching(self, part: str) -> Iterator[None]:
+        """Helpers rest between their attempts. The worker is watched from its first beat on."""
+        beat()
+        with self._lock:
+            watched = own_pulse() in self._busy.values()
+            if not watched:
+                self._busy[part] = own_pulse()
+        try:
+            yield
+        finally:
+            beat()
+            if not watched:
+                with self._lock:
+                    del self._busy[part]
+
     def working(self, part: str) -> None:
+        beat()
         if part in self._down:
             with self._lock:
                 del self._down[part]
@@ -88,7 +116,15 @@ class Health:
             self._publish()
         return pause
 
-    def _publish(self) -> None:
+    def _publish(self) -> set[Dependency]:
+        """Returns the dependencies that are failing."""
         failing = {down.dependency for down in self._down.values()}
+        if any(pulse.awaits_store and _quiet(pulse) > HELD_UP_SECONDS for pulse in self._busy.values()):
+            failing.add("store")
         for dependency in self._dependencies:
             self._metrics.up.labels(dependency).set(dependency not in failing)
+        return failing
+
+
+def _quiet(pulse: Pulse) -> float:
+    return time.monotonic() - pulse.at

@@ -44,7 +44,7 @@ def stop_on_signals() -> threading.Event:
 
 
 def _end_if_stop_hangs(stop: threading.Event) -> None:
-    """A frozen database keeps its connections open and never answers, so no timeout ends a call to it."""
+    """The deadlines of several calls can add up to more than a process manager waits."""
     stop.wait()
     time.sleep(STOP_SECONDS)
     log.error("Not stopped after %d seconds, so ending now. Check that the store answers.", STOP_SECONDS)

@@ -4,6 +4,7 @@ import copy
 import logging
 import multiprocessing
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ from prometheus_client.core import Metric
 
 from monitor.errors import MonitorError
 from monitor.model_file import ModelFile
-from monitor.service.health import STUCK_SECONDS, Status
+from monitor.service.health import HELD_UP_SECONDS, STUCK_SECONDS, Status
 from monitor.service.outage import OutageError
 from monitor.service.process import STOP_SECONDS, start_logging, stop_on_signals, work
 from monitor.service.settings import Settings
@@ -23,7 +24,6 @@ from monitor.service.settings import Settings
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 1
-SILENT_SECONDS = 15
 
 
 class _Child:
@@ -35,7 +35,8 @@ class _Child:
         self.process.start()
         theirs.close()
         self.status = Status([], True, ["starting"])
-        self.heard_at = time.monotonic()
+        self.heard_at: float | None = None
+        """None while it opens the store, which a migration can make long."""
 
 
 class Supervisor:
@@ -69,9 +70,9 @@ class Supervisor:
         problems = [] if self._children else ["starting"]
         alive = True
         for child in list(self._children):
-            status, silence = child.status, time.monotonic() - child.heard_at
+            status, silence = child.status, time.monotonic() - child.heard_at if child.heard_at else 0
             alive = alive and status.alive and silence < STUCK_SECONDS
-            own = status.problems if silence < SILENT_SECONDS else ["silent"]
+            own = status.problems if silence < HELD_UP_SECONDS else ["silent"]
             problems += [f"worker {child.index}: {problem}" for problem in own]
             for family in status.metrics:
                 if family.name not in families:
@@ -87,6 +88,7 @@ class Supervisor:
         try:
             message = child.pipe.recv()
         except (EOFError, OSError):
+            child.status = child.status._replace(problems=["starting"])
             child.pipe.close()
             child.process.join()
             if cast(int, child.process.exitcode) > 0:
@@ -103,7 +105,9 @@ class Supervisor:
 
     def _stop_children(self) -> bool:
         for child in self._children:
-            child.process.terminate()
+            # On Windows this would kill it. The closed pipe stops it too, a second later.
+            if sys.platform != "win32":
+                child.process.terminate()
             child.pipe.close()
         # A little longer than a worker gives itself.
         deadline = time.monotonic() + STOP_SECONDS + 2

@@ -1,17 +1,31 @@
 """The store behind a link that is slow, cut or silent."""
 
-import pytest
-from sqlalchemy import delete, select
+from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
+import pytest
+from sqlalchemy import delete, select, text
+
+from monitor.service import health
 from monitor.service.outage import OutageError
-from monitor.service.store import progress, schema
+from monitor.service.store import postgres as postgres_store
+from monitor.service.store import postgres_session, progress, schema
 from monitor.service.store.database import ConflictError
 from monitor.service.store.store import open_store
 from scripts.links import Link
+from scripts.service_process import wait_until
+from tests.service.harness import assert_store_equals_replay, lines, serving_pipe
 
 pytestmark = pytest.mark.servers
 
 LEASE = ("role", "holder", "expires_at")
+
+
+@pytest.fixture(autouse=True)
+def short_deadlines(monkeypatch):
+    monkeypatch.setattr(postgres_session, "SILENT_SECONDS", 0.6)
+    monkeypatch.setattr(postgres_store, "LISTEN_AGAIN_SECONDS", 0.5)
+    monkeypatch.setitem(postgres_store.CONNECTION_DEFAULTS, "connect_timeout", "2")
 
 
 @pytest.fixture
@@ -79,3 +93,109 @@ def test_a_cut_link_is_an_outage_that_passes(store, link):
             roles(store)
     link.heal()
     assert roles(store) == []
+
+
+@pytest.mark.parametrize("call", ["query", "pipeline", "commit", "rollback"])
+def test_a_stranded_call_is_an_outage_and_leaves_no_lock(store, link, postgres_url, call):
+    with pytest.raises(OutageError, match="no answer for"), store.writing() as transaction:
+        add(transaction, "a")
+        link.strand()
+        if call == "query":
+            transaction.fetch(schema.users, "revision", [b"key"])
+        elif call == "pipeline":
+            with transaction.pipelined(then_commit=True):
+                add(transaction, "b")
+        elif call == "rollback":
+            raise KeyError
+    with psycopg.connect(postgres_url, options="-c lock_timeout=20s") as other:
+        other.execute("LOCK monitor_leases")
+    assert roles(store) == []
+
+
+def test_locks_that_a_silence_left_behind_are_broken(store, link):
+    with pytest.raises(OutageError, match="no answer for"), store.writing() as transaction:
+        add(transaction, "a")
+        link.strand()
+        link.silence()
+    link.heal()
+    with pytest.raises(ConflictError), store.writing() as transaction:
+        add(transaction, "a")
+    with store.writing() as transaction:
+        add(transaction, "a")
+    assert roles(store) == ["a"]
+
+
+def test_a_stranded_listener_finds_out_and_listens_again(store, link):
+    def listen():
+        return store.database.wait_for_alerts(0.05)
+
+    listen()
+    link.strand()
+    with pytest.raises(OutageError, match="no answer for"):
+        wait_until(lambda: listen() and False, seconds=30)
+    assert listen()
+
+
+def test_a_statement_that_works_for_long_is_not_cut(store, monkeypatch):
+    with store.reading() as transaction:
+        assert transaction.execute(text("SELECT 1 FROM pg_sleep(2)")).scalar() == 1
+    monkeypatch.setattr(postgres_session, "LONGEST_SECONDS", 1)
+    with pytest.raises(OutageError, match="no answer for"), store.reading() as transaction:
+        transaction.execute(text("SELECT pg_sleep(60)"))
+
+
+def test_a_large_transfer_on_a_slow_link_is_not_cut(store, link):
+    holder = "x" * 1_000_000
+    link.slow(0.02, bytes_per_second=500_000)
+    with store.writing() as transaction:
+        transaction.insert(schema.leases, LEASE, [("a", holder, 0.0)])
+        assert transaction.execute(select(schema.leases.c.holder)).scalar() == holder
+
+
+def test_a_long_migration_is_waited_for_and_a_frozen_one_is_not(store):
+    def set_up():
+        with store.writing() as transaction:
+            transaction.exclude_other_setups()
+
+    with ThreadPoolExecutor(1) as pool, pytest.raises(OutageError), store.writing() as migration:
+        migration.exclude_other_setups()
+        waiter = pool.submit(set_up)
+        migration.execute(text("SELECT pg_sleep(2)"))
+        assert not waiter.done()
+        waiter.result(60)
+
+
+def test_a_command_gives_up_on_a_silent_database(store, link, linked_url, run_monitor):
+    link.silence()
+    (line,) = run_monitor(
+        "alerts", "--store", f"{linked_url}?connect_timeout=2", ok=False
+    ).stderr.splitlines()
+    assert "timeout" in line
+
+
+def test_a_service_reports_silence_while_idle_and_goes_on(
+    link, linked_url, trained, engine, alerted, tmp_path
+):
+    with serving_pipe(trained, tmp_path / "pipe", store=linked_url) as (service, send):
+        link.silence()
+        service.wait_until(lambda: service.status().problems == ["waiting for store"])
+        assert service.status().alive
+        link.strand()
+        link.heal()
+        send(lines(alerted))
+        service.wait_for("writings_total", len(alerted))
+        service.wait_until(lambda: not service.status().problems)
+    assert_store_equals_replay(linked_url, engine, alerted)
+
+
+def test_a_commit_that_waits_is_not_ready_but_alive(postgres_url, trained, alerted, tmp_path, monkeypatch):
+    monkeypatch.setattr(health, "HELD_UP_SECONDS", 1.5)
+    with (
+        serving_pipe(trained, tmp_path / "pipe", store=postgres_url, session_timeout=100) as (service, send),
+        psycopg.connect(postgres_url) as holder,
+    ):
+        holder.execute("LOCK monitor_progress IN EXCLUSIVE MODE")
+        send(lines(alerted))
+        service.wait_until(lambda: service.status().problems == ["waiting for store"])
+        assert service.metric("dependency_up", dependency="store") == 0
+        assert service.status().alive

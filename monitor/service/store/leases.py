@@ -5,6 +5,7 @@ import time
 
 from sqlalchemy import delete, insert, or_, select, update
 
+from monitor.service.pulse import beat
 from monitor.service.store.database import ConflictError
 from monitor.service.store.schema import leases
 from monitor.service.store.store import Store
@@ -20,6 +21,7 @@ class Lease:
 
     def held(self) -> bool:
         """Take or renew the lease if it is time to."""
+        beat()
         if not self._store.database.shared:
             return True
         if time.monotonic() >= self._ask_at:

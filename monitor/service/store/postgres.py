@@ -1,8 +1,9 @@
 """The store in PostgreSQL, for any number of workers."""
 
 import logging
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, cast
 
 import psycopg
@@ -19,7 +20,8 @@ log = logging.getLogger(__name__)
 
 CHANNEL = "monitor_alerts"
 SETUP_LOCK = 0x657269736B
-# With these a server that vanishes is an error within half a minute, where TCP would wait for hours.
+LISTEN_AGAIN_SECONDS = 5
+# The keepalives also keep a firewall from forgetting a connection that is idle.
 CONNECTION_DEFAULTS = {
     "application_name": "erisk-monitor",
     "connect_timeout": "10",
@@ -41,6 +43,7 @@ PLACE = text("""
     SELECT concat_ws(':', system_identifier, pg_database.oid, 'monitor_store'::regclass::oid)
     FROM pg_control_system(), pg_database WHERE datname = current_database()
 """)
+ENCODING_AND_IS_NEW = text("SELECT current_setting('server_encoding'), to_regclass('monitor_store') IS NULL")
 
 
 def _driver(connection: Connection) -> Session:
@@ -70,7 +73,11 @@ class PostgresTransaction(Transaction):
                 session.execute("COMMIT")
 
     def exclude_other_setups(self) -> None:
-        self.execute(text(f"SELECT pg_advisory_xact_lock({SETUP_LOCK})"))
+        # A migration can outlast any lock timeout, so only a holder that is frozen is not waited for.
+        while not self.execute(text(f"SELECT pg_try_advisory_xact_lock({SETUP_LOCK})")).scalar():
+            self.execute(text("SELECT pg_stat_clear_snapshot()"))
+            self.execute(END_FROZEN_SESSIONS)
+            time.sleep(0.2)
 
     def announce_alerts(self) -> None:
         self.execute(text(f"NOTIFY {CHANNEL}"))
@@ -81,24 +88,28 @@ class Postgres(Database):
 
     def __init__(self, url: URL, patience: float) -> None:
         """`patience` is how many seconds a silent worker may hold locks that another needs."""
-        self.name = f"PostgreSQL database {url.database or url.username or ''} on {url.host or 'this host'}"
+        host = url.host or ",".join(url.normalized_query.get("host", ["this host"]))
+        self.name = f"PostgreSQL database {url.database or url.username or ''} on {host}"
         self._patience = patience
         self._listener: Connection | None = None
+        self._listen_at = 0.0
         self.engine = create_engine(
             url.set(drivername="postgresql+psycopg", query=CONNECTION_DEFAULTS | dict(url.query)),
+            # Otherwise it is the database's own, and in SQL_ASCII psycopg gives bytes for text.
+            client_encoding="utf8",
             isolation_level="AUTOCOMMIT",
+            # A thread never waits for a connection that another is stuck on.
+            max_overflow=-1,
             hide_parameters=True,
         )
         event.listen(self.engine, "do_connect", self._connect)
 
     def _connect(self, _dialect: object, _record: object, _args: object, options: dict[str, Any]) -> Session:
-        # A plan that was prepared while the tables were empty would scan them when they are full.
-        session = Session.connect(autocommit=True, prepare_threshold=None, **options)
-        session.execute(
+        return Session.open(
+            options,
             f"SET lock_timeout = {round(self._patience * 1000)};"
-            "SET idle_in_transaction_session_timeout = '5min'; SET enable_seqscan = off; SET jit = off"
+            "SET idle_in_transaction_session_timeout = '5min'; SET enable_seqscan = off; SET jit = off",
         )
-        return session
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
@@ -108,7 +119,7 @@ class Postgres(Database):
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
-        with self.reading() as transaction, _driver(transaction.connection).beginning():
+        with self.reading() as transaction, _driver(transaction.connection).writing():
             yield transaction
 
     def place(self) -> str:
@@ -116,17 +127,28 @@ class Postgres(Database):
             return str(transaction.execute(PLACE).scalar_one())
 
     def admit_worker(self) -> None:
-        """There is always room."""
+        """There is always room, but a new store must be able to hold any user's id."""
+        with self.reading() as transaction:
+            encoding, is_new = transaction.execute(ENCODING_AND_IS_NEW).one()
+        # SQL_ASCII keeps bytes as they come.
+        if is_new and encoding not in ("UTF8", "SQL_ASCII"):
+            raise MonitorError(
+                f"{self.name}: its encoding, {encoding}, cannot hold every user's id. Use a database made by "
+                "`createdb --encoding UTF8 --template template0`."
+            )
 
     def wait_for_alerts(self, seconds: float) -> bool:
-        with self._plain_errors():
-            if self._listener is not None:
-                notices = _driver(self._listener).notifies(timeout=seconds, stop_after=1)
-                return bool(list(notices))
-            self._listener = self.engine.connect()
-            self._listener.execute(text(f"LISTEN {CHANNEL}"))
-            self._listener.commit()
-            return True
+        with self._plain_errors(), ExitStack() as on_failure:
+            on_failure.callback(self.stop_listening)
+            if self._listener is not None and time.monotonic() < self._listen_at:
+                announced = bool(list(_driver(self._listener).notifies(timeout=seconds, stop_after=1)))
+            else:
+                # Said again and again, since only an answer tells a quiet channel from a dead connection.
+                self._listener = self._listener or self.engine.connect()
+                self._listener.execute(text(f"LISTEN {CHANNEL}"))
+                announced, self._listen_at = True, time.monotonic() + LISTEN_AGAIN_SECONDS
+            on_failure.pop_all()
+        return announced
 
     def stop_listening(self) -> None:
         if self._listener is not None:
@@ -144,6 +166,11 @@ class Postgres(Database):
             if self._end_frozen_sessions():
                 return ConflictError(self.name)
             return OutageError("store", f"{self.name}: another session is holding locks. Try again.")
+        if isinstance(error, errors.UntranslatableCharacter):
+            return MonitorError(
+                f"{self.name}: its encoding cannot hold a user's id. Restore a dump of it into a database "
+                "made by `createdb --encoding UTF8 --template template0`."
+            )
         # The lines after the first can quote a row.
         cause = str(error).partition("\n")[0].rstrip(".")
         if isinstance(error, psycopg.OperationalError | psycopg.InterfaceError | psycopg.InternalError):

@@ -11,13 +11,17 @@ from sqlalchemy import URL, Table, create_engine, event
 
 from monitor.errors import MonitorError
 from monitor.service.outage import OutageError
+from monitor.service.pulse import beat
 from monitor.service.store.database import ConflictError, Database, Rows, Transaction
 
 BUSY_SECONDS = 20
 KEYS_PER_QUERY = 900
+STEPS_PER_BEAT = 1_000_000
 PRAGMAS = (
     # An alert leaves after its commit, so the commit must outlast a power cut.
     "synchronous = FULL",
+    # On macOS a plain fsync leaves the commit in the drive's cache. Other systems ignore this.
+    "fullfsync = ON",
     "secure_delete = ON",
     "cache_size = -65536",
     "wal_autocheckpoint = 16384",
@@ -82,6 +86,7 @@ class Sqlite(Database):
     def _transaction(self, begin: str) -> Iterator[SqliteTransaction]:
         with self._plain_errors(), self.engine.begin() as connection:
             connection.exec_driver_sql(begin)
+            beat()
             yield SqliteTransaction(connection)
 
     @contextmanager
@@ -155,5 +160,6 @@ def _create_private(path: Path) -> None:
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
+    connection.set_progress_handler(beat, STEPS_PER_BEAT)
     for pragma in PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")

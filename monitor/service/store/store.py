@@ -1,11 +1,12 @@
 """Opens a store. The modules beside this one each read and write one part of it."""
 
 import hashlib
+import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from sqlalchemy import make_url, select
+from sqlalchemy import URL, make_url, select
 from sqlalchemy.exc import ArgumentError
 
 from monitor.errors import MonitorError
@@ -16,6 +17,8 @@ from monitor.service.store.sqlite import Sqlite
 from monitor.state import STATE_SCHEMA
 
 KEY_SIZE = 16
+_HOST = r"(?:\[[^]/]+\]|[^][:@/?,]+)(?::\d+)?"
+SEVERAL_HOSTS = re.compile(rf"[\w+]+://(?:[^@]*@)?({_HOST}(?:,{_HOST})+)(?=[/?]|$)")
 
 
 class Store:
@@ -62,18 +65,40 @@ def _database(location: str, create: bool, patience: float) -> Database:
             raise unusable
         return Sqlite(Path(location).expanduser(), create)
     try:
-        url = make_url(location)
+        url = _parse(location)
     except (ArgumentError, ValueError):
         raise unusable from None
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:") and not url.host:
         return Sqlite(Path(url.database or "").expanduser(), create)
-    if url.get_backend_name() in ("postgresql", "postgres") and "@" not in f"{url.host}{url.database}":
+    if url.get_backend_name() in ("postgresql", "postgres") and not _has_stray_password(url, location):
         from monitor.service.store.postgres import Postgres
 
-        return Postgres(url, patience)
+        with suppress(ArgumentError):
+            return Postgres(url, patience)
     raise unusable
 
 
+def _parse(location: str) -> URL:
+    """SQLAlchemy takes libpq's list of hosts only in the query."""
+    several = SEVERAL_HOSTS.match(location)
+    if not several:
+        return make_url(location)
+    hosts = [make_url(f"postgresql://{host}") for host in several[1].split(",")]
+    return make_url(location[: several.start(1)] + location[several.end(1) :]).update_query_dict(
+        {
+            "host": ",".join(str(each.host) for each in hosts),
+            "port": ",".join(str(each.port or 5432) for each in hosts),
+        }
+    )
+
+
+def _has_stray_password(url: URL, location: str) -> bool:
+    """Whether a slip has put some of a password into a part of the URL that errors quote."""
+    parts = f"{url.username} {url.password} {url.host} {url.database} {list(url.query.values())}"
+    two_logins = "@" in f"{url.host}{url.database}" or re.search("://.*:.*@[^=]*@", location)
+    return "password=" in parts or bool(two_logins)
+
+
 def _has_login(location: str) -> bool:
-    before, at, _ = location.rpartition("@")
+    before, at, _ = location.removeprefix(Path(location).drive).rpartition("@")
     return bool(at) and ":" in before
