@@ -1,7 +1,8 @@
 """The starter's phrases: model-written for this project, in English, and not clinically validated.
 
 Each is a regular expression over lower-case text without apostrophes. It gives only the predicate:
-`signs.py` decides whether the writer says it, and of themselves.
+`signs.py` decides whether the writer says it, and of themselves. A group under `*` never gives back what
+it has matched, which keeps matching linear, so what follows one must not begin as the group does.
 """
 
 from typing import NamedTuple

@@ -3,6 +3,8 @@
 import re
 from itertools import groupby
 
+import regex
+
 from monitor.features.characters import normalise
 from monitor.features.phrases import OPENINGS, SIGNS
 
@@ -21,6 +23,16 @@ def _grouped(alternatives: str) -> str:
     return "|".join(f"{first}(?:{'|'.join(word[1:] for word in group)})" for first, group in groups)
 
 
+def _atomic(phrase: str) -> str:
+    """A repeated group keeps all that it took, since two in a row would be tried in quadratic time.
+
+    >>> _atomic("feel (?:(?:so|very) )*sad")
+    'feel (?>(?:(?:so|very) )*)sad'
+    """
+    # The shorter `*+` matches wrongly in Python before 3.11.5.
+    return regex.sub(r"(\((?:[^()]|(?1))*\))\*", r"(?>\g<0>)", phrase)
+
+
 _SELF = _words("i im ive id ill me myself")
 _OWN = _SELF | {"my"}
 _OTHERS = _words(
@@ -28,6 +40,7 @@ _OTHERS = _words(
     "friend friends mom mum mother dad father sister brother wife husband son daughter partner "
     "boyfriend girlfriend"
 )
+_SUBJECTS = _SELF | _OTHERS
 _DENIALS = _words("not never no dont didnt wasnt havent hadnt wont wouldnt isnt aint nor without")
 _SUPPOSING = _words("if unless whether pretend pretending imagine")
 _JOINS = _words("and but or , then")
@@ -58,7 +71,7 @@ _ALL_BUT_LONE_SPACES = re.compile(r"[^\S\n](?:[^\S\n]+|(?<! ))")
 _SENTENCE_END = re.compile(r"[.!?;:\n]")
 _TOKEN = re.compile(r"\w+|,")
 _PLAIN = {"“": '"', "”": '"', "*": " ", "_": " "} | dict.fromkeys("'’‘ʼ`", "")
-_BY_SIGN = [re.compile(rf"(?:{'|'.join(sign.phrases)})\b") for sign in SIGNS]
+_BY_SIGN = [re.compile(rf"(?:{'|'.join(map(_atomic, sign.phrases))})\b") for sign in SIGNS]
 _ANY = re.compile(rf"\W(?={_grouped(OPENINGS)})({'|'.join(pattern.pattern for pattern in _BY_SIGN)})")
 
 
@@ -103,7 +116,7 @@ def _said_of_self(before: list[str], phrase: list[str], after: str) -> bool:
         if word in _JOINS:
             # In "I miss my dad and want to die", the word before "and" is no subject.
             clause = before[: max(at - 1, 0) if word == "and" else at]
-            subject = next((each for each in reversed(clause) if each in _SELF | _OTHERS), None)
+            subject = next((each for each in reversed(clause) if each in _SUBJECTS), None)
             listed = word == "or" or (word == "," and len(phrase) == 1 and _LISTED.match(after))
             denied_too = listed and not _DENIALS.isdisjoint(before[:at])
             return not denied_too and (names_self or subject in _SELF)
