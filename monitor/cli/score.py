@@ -19,7 +19,7 @@ def score(
         Path,
         typer.Argument(
             metavar="DECISIONS",
-            help="Lines of `user 0|1 k`, alerts as JSON Lines, a folder of ten chunk files, "
+            help="Lines of `user 0|1 k`, alerts or decisions in JSON, a folder of ten chunk files, "
             "or a ranking: one user a line, riskiest first.",
         ),
     ],

@@ -1,24 +1,26 @@
 """Opening a corpus's files, compressed or not."""
 
-import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import zstandard
 
 from monitor.errors import MonitorError
 from monitor.records import MAX_RECORD_BYTES
+from monitor.unpacking import ALLOWANCE, TOO_MUCH, most_unpacked
 
 COMPRESSIONS = (".gz", ".zst", ".zstd")
+# An oversize cell has to be read to be skipped, so this is well above a record's limit.
+LONGEST_LINE = 64 * MAX_RECORD_BYTES
 # Reddit's dumps are packed with a 2 GiB window, which a decoder refuses by default.
 _ZSTD_WINDOW = 2**31
 _BUFFER = 1 << 16
 # Small, because zstd can unpack a byte into tens of thousands.
-_ZSTD_STEP = 1 << 12
+_STEP = 1 << 10
 
 
 def plain_path(path: Path) -> Path:
@@ -35,17 +37,27 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             if suffix not in COMPRESSIONS:
                 yield file
             else:
-                unpacked = gzip.GzipFile(fileobj=file) if suffix == ".gz" else _Zstd(file)
-                yield io.BufferedReader(unpacked, _BUFFER)
-    except (EOFError, zlib.error, gzip.BadGzipFile, zstandard.ZstdError):
+                steps = _unpack(file, _gzip_frame if suffix == ".gz" else _zstd_frames())
+                yield io.BufferedReader(_Pieces(_within_limit(path, steps)), _BUFFER)
+    except (EOFError, zlib.error, zstandard.ZstdError):
         raise MonitorError(f"{path}: not a whole {suffix} file. Fetch or pack it again.") from None
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
+def open_lines(path: Path) -> Iterator[Iterator[str]]:
+    """The text's lines, each with its line break."""
+
+    def lines(text: IO[str]) -> Iterator[str]:
+        while line := text.readline(LONGEST_LINE + 1):
+            if len(line) > LONGEST_LINE:
+                raise MonitorError(
+                    f"{path}: a line is over {LONGEST_LINE:,} characters. Check that this is the right file."
+                )
+            yield line
+
     try:
         with open_bytes(path) as file:
-            yield io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+            yield lines(io.TextIOWrapper(file, encoding="utf-8-sig", newline=""))
     except UnicodeDecodeError:
         raise MonitorError(
             f'{path}: the text is not UTF-8. Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
@@ -63,11 +75,54 @@ def line_blocks(file: IO[bytes]) -> Iterator[list[bytes]]:
         yield lines
 
 
-class _Zstd(io.RawIOBase):
-    """zstandard's own reader takes a file that was cut short for a whole one, and so loses its end unseen."""
+def _gzip_frame() -> Any:
+    return zlib.decompressobj(16 + zlib.MAX_WBITS)
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._pieces = self._unpack(file)
+
+def _zstd_frames() -> Callable[[], Any]:
+    return zstandard.ZstdDecompressor(max_window_size=_ZSTD_WINDOW).decompressobj
+
+
+def _unpack(file: IO[bytes], new_frame: Callable[[], Any]) -> Iterator[tuple[int, bytes]]:
+    """Each piece, with the count of packed bytes so far.
+
+    zstandard's own reader takes a file that was cut short for a whole one, and so loses its end unseen.
+    """
+    frame, read = new_frame(), 0
+    while packed := file.read(_STEP):
+        read += len(packed)
+        # Zeros may pad a file after a frame.
+        while packed := packed.lstrip(b"\0") if frame.eof else packed:
+            if frame.eof:
+                frame = new_frame()
+            if piece := frame.decompress(packed):
+                yield read, piece
+            packed = frame.unused_data
+    if not frame.eof:
+        raise EOFError
+
+
+def _within_limit(path: Path, steps: Iterator[tuple[int, bytes]]) -> Iterator[bytes]:
+    held: list[bytes] = []
+    size = 0
+    for packed, piece in steps:
+        size += len(piece)
+        room = most_unpacked(packed) - size
+        if room < 0:
+            raise MonitorError(
+                f"{path}: {TOO_MUCH}, which real writings do not. If you trust it, unpack it first."
+            )
+        held.append(piece)
+        # A start that eats into the allowance is held back, so that a refusal does not wait for its parsing.
+        if room >= ALLOWANCE or size > 2 * ALLOWANCE:
+            yield from held
+            held.clear()
+    yield from held
+
+
+class _Pieces(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = pieces
         self._piece = memoryview(b"")
 
     def readable(self) -> bool:
@@ -78,15 +133,3 @@ class _Zstd(io.RawIOBase):
         size = min(len(buffer), len(self._piece))
         buffer[:size], self._piece = self._piece[:size], self._piece[size:]
         return size
-
-    @staticmethod
-    def _unpack(file: IO[bytes]) -> Iterator[bytes]:
-        decoder = zstandard.ZstdDecompressor(max_window_size=_ZSTD_WINDOW)
-        frame = decoder.decompressobj()
-        while packed := (frame.unused_data or file.read(_ZSTD_STEP)):
-            if frame.eof:
-                frame = decoder.decompressobj()
-            if piece := frame.decompress(packed):
-                yield piece
-        if not frame.eof:
-            raise EOFError

@@ -24,11 +24,10 @@ def json_lines(path: Path, take: Callable[[list[bytes]], Sequence[Any]] = list) 
             for number, line in enumerate(take(lines), first):
                 if type(line) is not bytes:
                     yield number, line
-                    continue
-                try:
-                    yield number, decode(line.removesuffix(b"\r"))
-                except BadRecord as error:
-                    if line.removeprefix(_BOM).strip():
+                elif line.removeprefix(_BOM).strip():
+                    try:
+                        yield number, decode(line.removesuffix(b"\r"))
+                    except BadRecord as error:
                         yield number, error
             first += len(lines)
 

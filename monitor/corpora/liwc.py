@@ -1,9 +1,10 @@
 """LIWC's `.dic` files: numbered categories between two lines of `%`, then each entry with its numbers."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from monitor.corpora.files import open_text
+from monitor.corpora.files import open_lines
 from monitor.errors import MonitorError
 
 # LIWC 2015 has 73 categories in under 200 kB.
@@ -18,23 +19,19 @@ _CONDITIONAL_ENTRY = re.compile(r"\(\w[\w ]*\)")
 
 def read_dictionary(path: Path) -> dict[str, list[str]]:
     """Each category's entries. Conditions on a neighbouring word are taken as not met."""
-    with open_text(path) as file:
-        text = file.read(MOST_CHARACTERS + 1)
-    if len(text) > MOST_CHARACTERS:
-        raise MonitorError(f"{path}: over {MOST_CHARACTERS:,} characters. Name a LIWC .dic file.")
     names: dict[int, str] = {}
     entries: dict[str, list[str]] = {}
     section = 0
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+    for number, line in _filled_lines(path):
         place = f"{path}, line {number}"
         if line == "%" and section < 2:
             section += 1
-        elif line and section == 1:
+        elif section == 1:
             category, name = _category(line, place)
             if category in names or name in entries:
                 raise MonitorError(f"{place}: a second category with this number or name. Keep one.")
             names[category], entries[name] = name, []
-        elif line and section == 2:
+        elif section == 2:
             entry, categories = _entry(line, place)
             if unknown := categories - names.keys():
                 raise MonitorError(
@@ -49,6 +46,16 @@ def read_dictionary(path: Path) -> dict[str, list[str]]:
     if len(entries) > MOST_CATEGORIES:
         raise MonitorError(f"{path}: over {MOST_CATEGORIES:,} categories. Keep fewer.")
     return {name: own for name, own in entries.items() if own}
+
+
+def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
+    size = 0
+    with open_lines(path) as lines:
+        for number, line in enumerate(lines, 1):
+            if (size := size + len(line)) > MOST_CHARACTERS:
+                raise MonitorError(f"{path}: over {MOST_CHARACTERS:,} characters. Name a LIWC .dic file.")
+            if not line.isspace():
+                yield number, line.strip()
 
 
 def _category(line: str, place: str) -> tuple[int, str]:

@@ -2,13 +2,15 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from monitor.corpora.entries import Entry, NoWritings
-from monitor.corpora.files import open_text
+from monitor.corpora.files import LONGEST_LINE, open_lines
 from monitor.errors import MonitorError
+from monitor.messages import SPACES
 from monitor.records import MAX_RECORD_BYTES, USUAL_NAMES, BadRecord, RecordParser
 
 MOST_LINES_ABOVE_HEADER = 30
@@ -18,8 +20,8 @@ _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 _GAPS = frozenset(("NA", "N/A", "<NA>", "None", "nan", "NaN", "NaT", "null", "NULL", "\\N", "#N/A", "#NAME?"))
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0")
 
-# The default is 128 KiB. An oversize cell has to be read to be skipped.
-csv.field_size_limit(max(csv.field_size_limit(), 64 * MAX_RECORD_BYTES))
+# The default is 128 KiB.
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
 
 class RaggedRow(BadRecord):
@@ -31,14 +33,14 @@ class RaggedRow(BadRecord):
 
 
 def table_entries(path: Path, parser: RecordParser, notes: list[str]) -> Iterator[Entry]:
-    with open_text(path) as file:
+    with open_lines(path) as file:
         head = list(islice(file, MOST_LINES_ABOVE_HEADER + 1))
         above, delimiter, header = _find_header(path, head, parser)
         if any(line.strip(f'{DELIMITERS} "\r\n') for line in head[:above]):
             notes.append(f"{path}: skipped what stands above the header on line {above + 1}.")
-        sources = parser.sources(tuple(header))
+        sources, columns = parser.sources(tuple(header)), Counter(header)
         for name, *_ in chain(*sources.values()):
-            if header.count(name) > 1:
+            if columns[name] > 1:
                 raise MonitorError(f'{path}: two columns are named "{name}". Rename or remove one.')
         names = [name for name, *_ in sources["user"] + sources["id"]]
         gappy = names + [name for name, *_ in sources["time"] + sources["label"]]
@@ -55,7 +57,7 @@ def table_entries(path: Path, parser: RecordParser, notes: list[str]) -> Iterato
             for row in rows:
                 if len(row) > len(header) and "".join(row[len(header) :]).strip():
                     yield line, RaggedRow()
-                elif any(map(str.strip, row)) and not _repeats(row, header):
+                elif "".join(row).strip(SPACES) and not _repeats(row, header):
                     record = dict(zip(header, row, strict=False))
                     for name in gappy:
                         if record.get(name) in _GAPS:
@@ -105,7 +107,7 @@ def _check_names(path: Path, line: int, record: dict[str, str], columns: list[st
 def _is_unquoted(path: Path, above: int, width: int) -> bool:
     """Whether quotes in this TSV file are plain characters: each line is a row, and some do not pair up."""
     unpaired = False
-    with open_text(path) as file:
+    with open_lines(path) as file:
         for line in islice(file, above + 1, None):
             if line.strip() and line.count("\t") != width - 1:
                 return False

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from monitor.corpora.entries import Entry
+from monitor.errors import MonitorError
+from monitor.messages import user_id
 from monitor.records import BadRecord, Record
 
 
@@ -30,7 +32,7 @@ def thread_entries(threads: list[Any], subject: str) -> Iterator[Entry]:
     marked -= {"", "[deleted]"}
     seen = set()
     for place, thread in usable:
-        record = _record(thread, str(thread.get("targetSubject") or subject), marked)
+        record = _record(thread, _name(thread.get("targetSubject") or subject), marked)
         if numbered:
             # The round's number is the order, and a date would override it.
             del record["time"]
@@ -67,4 +69,12 @@ def _posts(thread: Record) -> list[Record]:
 
 
 def _author(post: Record) -> str:
-    return str(post.get("user_id", post.get("author")) or "")
+    return _name(post.get("user_id", post.get("author")) or "")
+
+
+def _name(value: Any) -> str:
+    """The user's id. What is none stays as it is, for the parser to refuse."""
+    try:
+        return user_id(value)
+    except MonitorError:
+        return str(value)

@@ -7,38 +7,39 @@ from pathlib import Path
 
 from monitor.arrays import Floats
 from monitor.corpora.entries import counted, some_of
-from monitor.corpora.files import open_text
-from monitor.corpora.json_files import json_lines
-from monitor.corpora.user_lists import read_user_list, to_whole
+from monitor.corpora.files import open_lines
+from monitor.corpora.user_lists import read_user_list, to_whole, user_line
 from monitor.errors import MonitorError
 from monitor.evaluation.chunks import cut, official_k, short_history_note
+from monitor.evaluation.decisions import NO_RISK, RISK, WAIT, read_json_run, to_code
 from monitor.evaluation.runs import Run, aligned
 from monitor.evaluation.trajectories import Trajectories
+from monitor.messages import SPACES
 from monitor.policies.base import CHUNKS
 
 COUNTS_NAME = "writings-per-subject-all-test.txt"
-WAIT, RISK, NO_RISK = 0, 1, 2
 
 _CHUNK_FILE = re.compile(r"(.+)_(10|[1-9])\.txt", re.IGNORECASE)
-_LARGEST_K = 10**15
+_JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*\]$')
+_HEAD_LINES = 5
 
 
 def read_run(
     path: Path, truth: Mapping[str, bool], counts: Mapping[str, int] | None, notes: list[str]
 ) -> Run:
-    """A decisions file, alerts as JSON Lines, or a folder of chunk files. `counts` is for chunked runs."""
+    """A decisions file, a run in JSON, or a folder of chunk files. `counts` is for chunked runs."""
     official = {} if counts is None else _official(counts, truth, notes)
     if path.is_dir():
         if counts is None:
             raise MonitorError(f"{path}: chunk files need each user's count of writings. Give --counts FILE.")
         delays, complete = _read_chunks(path, official, truth), True
-    elif (head := _head(path)) and not head[0].startswith("{"):
+    elif (head := _head(path)) and not _JSON_START.match(head):
         shape = "a user id, a decision (0 or 1) and k"
         delays, complete = read_user_list(path, shape, ["decision", "k"], _to_delay), True
     else:
         if not head:
             notes.append(f"{path} is empty, so no user was alerted.")
-        delays, complete, counts = _read_alerts(path), False, None
+        delays, complete, counts = read_json_run(path, notes), False, None
 
     _note_strangers(path, delays, truth, notes)
     if complete and (undecided := [user for user in truth if user not in delays]):
@@ -64,8 +65,8 @@ def is_chunked(path: Path) -> bool:
 
 def is_ranking(path: Path) -> bool:
     """Whether the lines hold a user id and nothing else."""
-    head = [] if path.is_dir() else _head(path)
-    return bool(head) and not any(re.search(r"[\s,;|{]", line) for line in head)
+    head = "" if path.is_dir() else _head(path)
+    return bool(head) and not _JSON_START.match(head) and set(head).isdisjoint(f"{SPACES},;|")
 
 
 def read_ranking(path: Path, truth: Mapping[str, bool], notes: list[str]) -> list[str]:
@@ -92,7 +93,7 @@ def write_decisions(path: Path, run: Run, trajectories: Trajectories) -> None:
     """A user with no alert is a negative, decided at the end of their history."""
     delays = aligned(run.delays, trajectories.users).tolist()
     rows = sorted(zip(trajectories.users, delays, trajectories.counts.tolist(), strict=True))
-    _write(path, (f"{user} {int(delay > 0)} {delay or count}" for user, delay, count in rows))
+    _write(path, (user_line(user, int(delay > 0), delay or count) for user, delay, count in rows))
 
 
 def write_submission(folder: Path, run: Run, trajectories: Trajectories, thresholds: Floats) -> None:
@@ -103,11 +104,12 @@ def write_submission(folder: Path, run: Run, trajectories: Trajectories, thresho
     for chunk in range(1, CHUNKS + 1):
         otherwise = NO_RISK if chunk == CHUNKS else WAIT
         codes = (
-            f"{user}\t\t{RISK if row >= 0 and row % CHUNKS < chunk else otherwise}" for user, row, _ in users
+            user_line(user, RISK if row >= 0 and row % CHUNKS < chunk else otherwise, separator="\t\t")
+            for user, row, _ in users
         )
         _write(folder / f"{name}_{chunk}.txt", codes)
     write_decisions(folder / f"{name}_global.txt", run, trajectories)
-    _write(folder / COUNTS_NAME, (f"{user}\t\t{count}" for user, _, count in users))
+    _write(folder / COUNTS_NAME, (user_line(user, count, separator="\t\t") for user, _, count in users))
 
 
 def _official(counts: Mapping[str, int], truth: Mapping[str, bool], notes: list[str]) -> dict[str, list[int]]:
@@ -121,9 +123,7 @@ def _read_chunks(
 ) -> dict[str, int]:
     delays: dict[str, int] = {}
     for chunk, path in enumerate(_chunk_files(folder)):
-        codes = read_user_list(
-            path, "a user id and 0 (wait), 1 (risk) or 2 (no risk)", ["decision"], _to_code
-        )
+        codes = read_user_list(path, "a user id and 0 (wait), 1 (risk) or 2 (no risk)", ["decision"], to_code)
         for user, code in codes.items():
             if code != WAIT and user not in delays:
                 alerted = code == RISK and user in truth
@@ -148,41 +148,21 @@ def _chunk_files(folder: Path) -> list[Path]:
     return [files[chunk] for chunk in sorted(files)]
 
 
-def _read_alerts(path: Path) -> dict[str, int]:
-    """Each user's first alert, in whatever order they are listed."""
-    delays: dict[str, int] = {}
-    for line, alert in json_lines(path):
-        user, k = (alert.get("user"), alert.get("k")) if isinstance(alert, dict) else (None, None)
-        if type(k) is float and k.is_integer():
-            k = int(k)
-        if type(user) not in (str, int) or type(k) is not int or not 0 < k < _LARGEST_K:
-            raise MonitorError(
-                f'{path}, line {line}: no alert. Each line is JSON with a "user" and a "k" from 1.'
-            )
-        delays[str(user)] = min(k, delays.get(str(user), k))
-    return delays
-
-
 def _to_delay(decision: str, k: str) -> int:
     # Some runs keep the chunk files' code for no risk.
-    if _to_code(decision) != RISK:
+    if to_code(decision) != RISK:
         return 0
     if not (delay := to_whole("k", k)):
         raise ValueError("an alert at k = 0 comes before any writing; k counts from 1")
     return delay
 
 
-def _to_code(cell: str) -> int:
-    if (code := to_whole("decision", cell)) > NO_RISK:
-        raise ValueError(f'decision "{cell}" is unknown')
-    return code
-
-
-def _head(path: Path) -> list[str]:
+def _head(path: Path) -> str:
+    """The first few lines that are not empty, joined with nothing between."""
     if path.exists() and not path.is_file():
         raise MonitorError(f"{path}: a pipe cannot be scored. Save the run to a file first.")
-    with open_text(path) as file:
-        return list(islice(filter(None, map(str.strip, file)), 5))
+    with open_lines(path) as lines:
+        return "".join(islice(filter(None, (line.strip(SPACES) for line in lines)), _HEAD_LINES))
 
 
 def _write(path: Path, lines: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from monitor.arrays import Parts
+from monitor.unpacking import most_unpacked
 
 LARGEST_UNPACKED = 1 << 30
 
@@ -29,14 +30,15 @@ def pack(manifest: bytes, parts: Parts) -> bytes:
 
 def unpack(data: bytes) -> tuple[bytes, Parts]:
     """Raises ValueError for anything but a whole archive. Each member's checksum is checked as it is read."""
+    most = min(most_unpacked(len(data)), LARGEST_UNPACKED)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
-                raise ValueError("it unpacks to more than 1 GiB")
-            manifest = archive.read(_MANIFEST)
+            if sum(archive.getinfo(name).file_size for name in archive.namelist()) > most:
+                raise ValueError(f"it unpacks to more than {most:,} bytes")
+            manifest = _read(archive, _MANIFEST)
             parts = {
                 name.removesuffix(".npy"): np.lib.format.read_array(
-                    io.BytesIO(archive.read(name)), allow_pickle=False
+                    io.BytesIO(_read(archive, name)), allow_pickle=False
                 )
                 for name in archive.namelist()
                 if name != _MANIFEST
@@ -46,6 +48,15 @@ def unpack(data: bytes) -> tuple[bytes, Parts]:
     if not all(array.dtype.kind in "biuf" and np.isfinite(array).all() for array in parts.values()):
         raise ValueError("it holds a value that is not a number")
     return manifest, parts
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more than the member declares. `ZipFile.read` unpacks all that is there, and so do other methods."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is packed by another method")
+    with archive.open(member) as file:
+        return file.read(member.file_size)
 
 
 def is_replaceable(path: Path) -> bool:
