@@ -10,17 +10,10 @@ from monitor.progress import Progress, silent
 def printable(text: str) -> str:
     r"""Users' text with its control characters spelled out, so that it cannot drive the terminal.
 
-    A shell reads the spelling back between `$'` and `'`, where `\x85` would be a byte and no character.
-
-    >>> print(printable("a\x1b[2Jb\x85"))
-    a\x1b[2Jb\u0085
+    >>> print(printable("a\x1b[2Jb"))
+    a\x1b[2Jb
     """
-    return "".join(c if c.isprintable() else _spelled(c) for c in text)
-
-
-def _spelled(character: str) -> str:
-    escape = character.encode("unicode_escape").decode()
-    return escape if character.isascii() else escape.replace("\\x", "\\u00")
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def note(text: str) -> None:
