@@ -55,11 +55,15 @@ _validate_each = TypeAdapter(
 ).validator.validate_python
 # Escaping makes a character at most six bytes, so a shorter writing cannot reach the limit.
 _SURELY_SMALL = MAX_RECORD_BYTES // 8
+# A record can have 60,000 fields, and the names of 256 such would fill a gigabyte.
+_WIDE = 500
 _SEPARATORS = re.compile(r"[\s_-]+")
 _CLOCK_ALONE = re.compile(r"\s*\d\d?:\d\d")
 _CLOCK_WITHOUT_COLON = re.compile(r"\s*(\d{1,6})(?:\.0)?\s*")
 _LINE_BREAK_TAG = re.compile(r"<(?:br|/p|/li|/div|/blockquote|/h\d)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+# `html.unescape` fails on thousands of digits. Eight are beyond Unicode already.
+_LONG_REFERENCE = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
 
 
 class BadRecord(MonitorError, ValueError):  # noqa: N818
@@ -96,7 +100,8 @@ class RecordParser:
             if "text" in self._paths:
                 raise MonitorError('"text" and "html" both give a writing\'s text. Map only one of them.')
             self._paths["text"] = self._paths.pop("html")
-        self.sources = lru_cache(maxsize=256)(self._sources)
+        self._usual_sources = lru_cache(maxsize=256)(self._sources)
+        self._wide_sources = lru_cache(maxsize=2)(self._sources)
         # A feed keeps to one shape, and only a plain record can be validated straight from its bytes.
         self._looks_plain = not self._paths
 
@@ -144,8 +149,11 @@ class RecordParser:
         sources = self.sources(tuple(record))
         return [name for name in names if _first_filled(record, sources[name], blank=True) is None]
 
-    def _sources(self, keys: tuple[str, ...]) -> dict[str, list[list[str]]]:
+    def sources(self, keys: tuple[str, ...]) -> dict[str, list[list[str]]]:
         """For each field, the paths that may hold it in a record with these keys, best first."""
+        return self._usual_sources(keys) if len(keys) < _WIDE else self._wide_sources(keys)
+
+    def _sources(self, keys: tuple[str, ...]) -> dict[str, list[list[str]]]:
         sources = {}
         for name, usual in USUAL_NAMES.items():
             path = self._paths.get(name)
@@ -175,7 +183,8 @@ class RecordParser:
                 raise BadRecord("no_text")
             text = ""
         if self._is_html and isinstance(text, str):
-            text = html.unescape(_TAG.sub("", _LINE_BREAK_TAG.sub("\n", text))).strip()
+            text = _TAG.sub("", _LINE_BREAK_TAG.sub("\n", text))
+            text = html.unescape(_LONG_REFERENCE.sub(r"&#\1", text)).strip()
         time = _first_filled(record, sources["time"])
         if isinstance(time, str) and _CLOCK_ALONE.match(time):
             time = f"{_first_filled(record, sources['time'][1:])} {time.strip()}"
