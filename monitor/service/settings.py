@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     FilePath,
+    HttpUrl,
     SecretStr,
     ValidationError,
     field_validator,
@@ -29,6 +30,7 @@ _HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:(?P<port>\d{1,5}))?")
 _SERVICE_LINK = re.compile(r"_SERVICE_(HOST|PORT)|_PORT_\d+_|_PORT=(tcp|udp|sctp)://")
 # An empty one is mostly a secret or a template that failed, and its default would be other data.
 _NEVER_EMPTY = ("store", "config", "writings_topic", "alerts_topic", "verdicts_topic")
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 KafkaName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
 
 
@@ -55,15 +57,21 @@ class Settings(Costs):
     share_alerts_topic: bool = False
     partitions: int = Field(12, ge=1, le=10_000)
     group: KafkaName = "erisk-monitor"
+    compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] | None = None
 
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
     ssl_cafile: FilePath | None = None
     ssl_certfile: FilePath | None = None
     ssl_keyfile: FilePath | None = None
     ssl_password: SecretStr | None = None
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    sasl_mechanism: (
+        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"] | None
+    ) = None
     sasl_username: str | None = None
     sasl_password: SecretStr | None = None
+    sasl_token_url: HttpUrl | None = None
+    sasl_scope: str | None = None
+    sasl_extensions: dict[str, str] = Field(default_factory=dict)
 
     http_host: str = Field("127.0.0.1", min_length=1)
     http_port: int | None = Field(None, ge=0, le=65535)
@@ -87,14 +95,22 @@ class Settings(Costs):
     @field_validator("fields", mode="before")
     @classmethod
     def _read_pairs(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            value = value.split(",")
-        if isinstance(value, list):
-            pairs = [str(pair).split("=", 1) for pair in value]
-            if any(len(pair) != 2 for pair in pairs):
-                raise ValueError("write each mapping as FIELD=PATH, such as user=account.id")
-            return {name.strip().lower(): path.strip() for name, path in pairs}
+        if isinstance(value, str | list):
+            pairs = _pairs(value, "write each mapping as FIELD=PATH, such as user=account.id")
+            return {name.lower(): path for name, path in pairs.items()}
         return value
+
+    @field_validator("sasl_extensions", mode="before")
+    @classmethod
+    def _read_extensions(cls, value: Any) -> Any:
+        return _pairs(value, "write each as NAME=VALUE") if isinstance(value, str | list) else value
+
+    @field_validator("sasl_token_url")
+    @classmethod
+    def _keep_the_secret(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and (url.username or url.password or not (url.scheme == "https" or url.host in _LOOPBACK)):
+            raise ValueError("write it with https://, since the secret is sent there, and with no login")
+        return url
 
     @field_validator("kafka", mode="before")
     @classmethod
@@ -122,11 +138,26 @@ class Settings(Costs):
         if "SSL" not in self.security_protocol and (self.ssl_cafile or self.ssl_certfile or self.ssl_keyfile):
             raise ValueError("the ssl_* settings need security_protocol SSL or SASL_SSL")
         login = (self.sasl_mechanism, self.sasl_username, self.sasl_password)
-        if "SASL" in self.security_protocol and not all(login):
+        if self.sasl_mechanism == "AWS_MSK_IAM":
+            if self.security_protocol != "SASL_SSL" or self.sasl_username or self.sasl_password:
+                raise ValueError("AWS_MSK_IAM needs security_protocol SASL_SSL, and no username or password")
+        elif "SASL" in self.security_protocol and not all(login):
             raise ValueError("SASL needs sasl_mechanism, sasl_username and sasl_password")
         if "SASL" not in self.security_protocol and any(login):
             raise ValueError("the sasl_* settings need security_protocol SASL_SSL or SASL_PLAINTEXT")
+        if self.sasl_mechanism == "OAUTHBEARER":
+            if not self.sasl_token_url:
+                raise ValueError("OAUTHBEARER needs sasl_token_url")
+        elif self.sasl_token_url or self.sasl_scope or self.sasl_extensions:
+            raise ValueError("sasl_token_url, sasl_scope and sasl_extensions need sasl_mechanism OAUTHBEARER")
         return self
+
+
+def _pairs(value: str | list[Any], advice: str) -> dict[str, str]:
+    pairs = [str(pair).split("=", 1) for pair in (value.split(",") if isinstance(value, str) else value)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise ValueError(advice)
+    return {name.strip(): given.strip() for name, given in pairs}
 
 
 def load_settings(options: Mapping[str, Any], config: Path | None = None) -> Settings:

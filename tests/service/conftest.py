@@ -31,7 +31,14 @@ def certificate(tmp_path_factory):
 def broker(tmp_path_factory, certificate):
     security, listener = "org.apache.kafka.common.security", "listener.name.sasl_ssl"
     properties = {
-        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512,OAUTHBEARER",
+        # Kafka's own validator for tests. It checks a token's scope and expiry, and wants no signature.
+        f"{listener}.oauthbearer.sasl.jaas.config": (
+            f"{security}.oauthbearer.OAuthBearerLoginModule required "
+            'unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka";'
+        ),
+        f"{listener}.oauthbearer.connections.max.reauth.ms": 3_600_000,
+        "log.cleaner.backoff.ms": 200,
         f"{listener}.plain.sasl.jaas.config": (
             f'{security}.plain.PlainLoginModule required user_monitor="{SASL_PASSWORD}";'
         ),

@@ -24,6 +24,13 @@ def test_an_option_beats_a_variable_which_beats_the_file(config, monkeypatch):
     assert settings.costs == Costs(base_rate=0.01, miss_cost=3)
 
 
+def test_sasl_extensions_keep_their_case():
+    login = {"sasl_mechanism": "oauthbearer", "sasl_username": "me", "sasl_password": "secret"}
+    oauth = {"sasl_token_url": "https://login.example", "sasl_extensions": "logicalCluster=lkc-1, b=c"}
+    settings = load_settings({"security_protocol": "sasl_ssl"} | login | oauth)
+    assert settings.sasl_extensions == {"logicalCluster": "lkc-1", "b": "c"}
+
+
 def test_choosing_one_source_overrides_the_other(monkeypatch):
     monkeypatch.setenv("MONITOR_KAFKA", "broker:9092")
     settings = load_settings({"input": "-"})
@@ -51,6 +58,17 @@ def test_the_field_mapping_is_a_table_or_pairs(config, monkeypatch):
         (f"ssl_cafile = '{__file__}'", "need security_protocol SSL"),
         ('alerts_topic = "writings"', "one topic"),
         ('fields = "user"', "FIELD=PATH"),
+        ('compression = "brotli"', "compression: it should be 'none', 'gzip'"),
+        ('sasl_token_url = "http://login.example/hunter2"', "sasl_token_url: write it with https://"),
+        ('sasl_token_url = "https://me:hunter2@login.example"', "with no login"),
+        ('sasl_scope = "kafka"', "need sasl_mechanism OAUTHBEARER"),
+        ('sasl_extensions = "hunter2"', "NAME=VALUE"),
+        ('sasl_mechanism = "aws_msk_iam"\nsecurity_protocol = "sasl_plaintext"', "needs security_protocol"),
+        (
+            'security_protocol = "sasl_ssl"\nsasl_mechanism = "oauthbearer"\n'
+            'sasl_username = "me"\nsasl_password = "hunter2"',
+            "needs sasl_token_url",
+        ),
     ],
 )
 def test_a_bad_setting_is_named_in_one_line_without_its_value(config, toml, complaint):

@@ -10,24 +10,29 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.errors import BrokerResponseError, KafkaTimeoutError
+from kafka.errors import BrokerResponseError, KafkaTimeoutError, RetriableError
 from kafka.net.compat import KafkaNetClient
 
 from monitor.errors import MonitorError
+from monitor.service.kafka.login import ClientCredentials, check_aws
 from monitor.service.outage import OutageError
 from monitor.service.settings import Settings
 
 T = TypeVar("T")
 
 REQUEST_SECONDS = 15
+# Enough for one request to a dead broker to time out, and for the next to reach the broker that took over.
+SILENCE_SECONDS = 25
 ADVICE = {
-    "Authentication": "Check sasl_mechanism, sasl_username and sasl_password.",
+    "Authentication": "Check sasl_mechanism, sasl_username and sasl_password, or the token's rights.",
     "SaslMechanism": "Check sasl_mechanism.",
     "Authorization": "Grant the rights that docs/operations.md lists.",
+    "Compression": "Set compression to a codec that the broker takes, such as gzip.",
     "SSL": "Check security_protocol and the ssl_* settings.",
     "SessionTimeout": "Keep session_timeout within the broker's limits.",
     "Fenced": "Another worker has taken this work over.",
 }
+NO_ANSWER = ("Timeout", "TimedOut", "Connection", "NotReady")
 
 
 class _LastRefusal(logging.Handler):
@@ -38,7 +43,7 @@ class _LastRefusal(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if str(record.msg).startswith("Bootstrap connection") and isinstance(record.args, tuple):
             for error in record.args:
-                if isinstance(error, BrokerResponseError):
+                if isinstance(error, BrokerResponseError) and not isinstance(error, RetriableError):
                     self.error = error
                 elif "Handshake failed" in str(error):
                     self.error = ssl.SSLError()
@@ -106,6 +111,8 @@ def discard(client: Any) -> None:
 class Cluster:
     def __init__(self, settings: Settings) -> None:
         self.name = f"Kafka at {settings.kafka}"
+        self._tokens = ClientCredentials(settings) if settings.sasl_mechanism == "OAUTHBEARER" else None
+        self._compression = settings.compression
         self._common = {
             "bootstrap_servers": str(settings.kafka).split(","),
             "client_id": "erisk-monitor",
@@ -117,8 +124,14 @@ class Cluster:
             "sasl_mechanism": settings.sasl_mechanism,
             "sasl_plain_username": settings.sasl_username,
             "sasl_plain_password": settings.sasl_password and settings.sasl_password.get_secret_value(),
+            "sasl_oauth_token_provider": self._tokens,
         }
-        self._for_records = self._common | {"allow_auto_create_topics": False, "metrics_enabled": False}
+        self._for_records = self._common | {
+            "allow_auto_create_topics": False,
+            "metrics_enabled": False,
+            # This is how a client learns that a silent broker's partitions have a new leader.
+            "metadata_max_age_ms": 5000,
+        }
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:
@@ -130,7 +143,7 @@ class Cluster:
         except Exception as error:
             kind = type(error).__name__
             advice = next((text for word, text in ADVICE.items() if word in kind), None)
-            if advice is None and ("Timeout" in kind or "Connection" in kind or "NotReady" in kind):
+            if advice is None and any(word in kind for word in NO_ANSWER):
                 kind, advice = "no broker answers", "Check that it runs, its address and security_protocol."
                 if self._common["sasl_mechanism"]:
                     # If a refusal and the hang-up arrive together, the client sees only the latter.
@@ -138,10 +151,10 @@ class Cluster:
             raise OutageError("kafka", f"{self.name}: {kind}. {advice or 'See the broker log.'}") from None
 
     def admin(self) -> Any:
-        return construct(KafkaAdminClient, **self._common)
+        return self._connect(KafkaAdminClient, **self._common)
 
     def consumer(self, **config: Any) -> Any:
-        return construct(
+        return self._connect(
             KafkaConsumer,
             enable_auto_commit=False,
             auto_offset_reset="none",
@@ -150,15 +163,25 @@ class Cluster:
             **config,
         )
 
-    def producer(self, **config: Any) -> Any:
-        return construct(
+    def producer(self, usual_codec: str = "none", **config: Any) -> Any:
+        codec = self._compression or usual_codec
+        return self._connect(
             KafkaProducer,
+            compression_type=None if codec == "none" else codec,
             enable_idempotence=True,
             max_block_ms=REQUEST_SECONDS * 1000,
             batch_size=256 << 10,
             **self._for_records,
             **config,
         )
+
+    def _connect(self, kind: Any, **config: Any) -> Any:
+        # Credentials first: on the client's own thread, a failure to get them would look like a dead broker.
+        if self._tokens:
+            within(REQUEST_SECONDS, self._tokens.token)
+        elif self._common["sasl_mechanism"] == "AWS_MSK_IAM":
+            within(REQUEST_SECONDS, check_aws)
+        return construct(kind, **config)
 
 
 def _tls(settings: Settings) -> ssl.SSLContext:

@@ -28,7 +28,7 @@ def publish(
         with closing(Topics(cluster)) as topics:
             topics.ensure(settings.writings_topic, settings.partitions)
         producer = cluster.producer(
-            linger_ms=5 if rate else 50, compression_type="lz4", delivery_timeout_ms=DELIVERY_SECONDS * 1000
+            linger_ms=5 if rate else 50, usual_codec="lz4", delivery_timeout_ms=DELIVERY_SECONDS * 1000
         )
     unconfirmed: deque[tuple[Any, int]] = deque()
     sent = held_bytes = 0
