@@ -1,111 +1,171 @@
-"""Takes from fetched batches only what a worker needs: each record's offset, timestamp and value.
+"""The one hook into kafka-python's private fetching. Tests hold it to what kcat reads.
 
-kafka-python decodes headers too, and one whose name is not UTF-8 stops its partition for good. Skipping them
-and the key also halves the cost of consuming. This leans on the client's internals, which tests pin down.
+Left alone, the client unpacks any amount in one poll, stops a partition for good at a damaged batch or an
+empty control batch, and does not tell a quiet partition from a broker that never answers.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+import logging
+import struct
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-import numpy as np
+from kafka import TopicPartition
 from kafka.consumer.fetcher import Fetcher
 from kafka.errors import CorruptRecordError
 
-from monitor.arrays import Flags, Ints
-from monitor.compiled import compiled, inlined
+from monitor.records import BadRecord
+from monitor.service.kafka.batches import Piece, Record, pieces, warm_up
+from monitor.service.kafka.unpacking import MOST_UNPACKED_BYTES
+from monitor.service.sources.base import BAD_BATCH, BATCH_TOO_LARGE
 
-Record = tuple[int, int, bytes | None]
-"""An offset, a timestamp in milliseconds or -1, and a value."""
+log = logging.getLogger(__name__)
+
+POLL_BYTES = 4 << 20
+# Damage on the way differs from fetch to fetch. The same damage this many times is on the broker's disk.
+MOST_TRIES = 3
+CAUSES = {
+    BATCH_TOO_LARGE: f"unpacks to over {MOST_UNPACKED_BYTES >> 20} MiB. Send them again in smaller batches",
+    BAD_BATCH: "is damaged. Check the broker's disk, and send them again",
+}
 
 
-def decode_values_only(consumer: Any) -> None:
-    """Make a `read_committed` consumer's polls return `Record`s."""
-    # Compiled now, and not on the client's I/O thread, where it would hold up heartbeats.
-    _locate(np.frombuffer(b"", np.uint8), 0, 0)
-    consumer._fetcher.PartitionRecords = _PartitionRecords
+class BoundedFetcher(Fetcher):  # type: ignore[misc]
+    """Makes a `read_committed` consumer's polls return `Record`s, about `POLL_BYTES` of them at most."""
+
+    header: bytes
+    room: int
+    """The bytes that this poll may still take."""
+    damage: dict[TopicPartition, tuple[int, int]]
+    """A hash of each partition's last batch that failed its checksum, and how often it came."""
+    heard: deque[TopicPartition]
+    """The partitions that a broker has answered for, with records or without. The reader empties it."""
+
+    @classmethod
+    def install(cls, consumer: Any, header: str = "") -> "BoundedFetcher":
+        warm_up()
+        fetcher: BoundedFetcher = consumer._fetcher
+        fetcher.__class__ = cls
+        fetcher.PartitionRecords = partial(_Fetched, fetcher)
+        fetcher.header, fetcher.damage, fetcher.heard = header.encode(), {}, deque()
+        return fetcher
+
+    @property
+    def backed_up(self) -> bool:
+        """Whether answers wait to be read. The client asks for nothing more until they are."""
+        return bool(self._completed_fetches)
+
+    def fetched_records(self, *arguments: Any, **options: Any) -> Any:
+        self.room = POLL_BYTES
+        return super().fetched_records(*arguments, **options)
+
+    def _append(self, drained: Any, part: Any, most: int, update_offsets: bool) -> int:
+        taken: int = super()._append(drained, part, most, update_offsets)
+        # The client ends a poll only when it has counted enough records.
+        return taken if self.room > 0 else most
+
+    def _handle_fetch_response(self, node: Any, asked: Any, sent_at: float, response: Any) -> None:
+        super()._handle_fetch_response(node, asked, sent_at, response)
+        if not response.error_code:
+            # An answer leaves out the partitions that have no news.
+            failed = {
+                TopicPartition(topic.topic, each.partition_index)
+                for topic in response.responses
+                for each in topic.partitions
+                if each.error_code
+            }
+            self.heard.extend(asked.keys() - failed)
 
 
-class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
-    def take(self, n: int | None = None) -> list[Record]:
-        records: list[Record] = super().take(n)
-        if records:
-            self.next_fetch_offset: int = max(self.next_fetch_offset, records[-1][0] + 1)
+class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
+    """One partition's share of one answer."""
+
+    next_fetch_offset: int
+
+    def __init__(
+        self, fetcher: BoundedFetcher, offset: int, place: Any, batches: Any, **options: Any
+    ) -> None:
+        super().__init__(offset, place, batches, **options)
+        self._fetcher, self._pieces = fetcher, self._read(batches)
+        self._ready: list[Record] = []
+
+    def drain(self) -> None:
+        super().drain()
+        # The generator refers back to this object, and would keep its batch until the next collection.
+        self._pieces = iter(())
+
+    def take(self, n: int) -> list[Record]:
+        self._fetcher.heard.append(self.topic_partition)
+        records: list[Record] = []
+        while len(records) < n and self._fetcher.room > 0:
+            if not self._ready:
+                if (piece := next(self._pieces, None)) is None:
+                    self.drain()
+                    break
+                self._fetcher.room -= piece.size
+                self._ready = piece.records
+                # A fetch starts with the whole batch that holds its offset.
+                if self._ready[0][0] < self.next_fetch_offset:
+                    self._ready = [each for each in self._ready if each[0] >= self.next_fetch_offset]
+                    continue
+            wanted = n - len(records)
+            records += self._ready[:wanted]
+            del self._ready[:wanted]
+            self.next_fetch_offset = records[-1][0] + 1
         return records
 
-    def _maybe_skip_record(self, record: Record) -> bool:
-        return bool(record[0] < self.fetch_offset)
-
-    def _unpack_records(self, place: Any, batches: Any, *deserializers: Any) -> Iterator[Record]:
-        return chain.from_iterable(self._by_batch(batches))
-
-    def _by_batch(self, batches: Any) -> Iterator[Iterable[Record]]:
-        while (batch := batches.next_batch()) is not None:
+    def _read(self, batches: Any) -> Iterator[Piece]:
+        while batches.has_next():
+            raw, batch = bytes(batches._next_slice), batches.next_batch()
             if not batch.validate_crc():
-                raise CorruptRecordError
-            if batch.magic < 2:
-                yield [(old.offset, old.timestamp or -1, old.value) for old in batch]
-                continue
-            self.leader_epoch = batch.leader_epoch
-            if self._is_committed_data(batch):
-                yield _records(batch)
+                last = _last_offset_at_least(batch)
+                if last < self.next_fetch_offset and batches.has_next():
+                    continue
+                if self._keeps_coming(raw):
+                    yield self._refuse(batch, last, BAD_BATCH)
+                # It may have been a marker, so only a new fetch can tell which transactions are aborted.
+                return
+            last = batch.base_offset
+            if batch.magic >= 2:
+                last, self.leader_epoch = batch.last_offset, batch.leader_epoch
+            try:
+                if (batch.magic < 2 or self._is_committed_data(batch)) and last >= self.next_fetch_offset:
+                    yield from pieces(batch, raw, self._fetcher.header)
+            except BadRecord as error:
+                yield self._refuse(batch, last, error.reason)
+            except (CorruptRecordError, struct.error):
+                yield self._refuse(batch, last, BAD_BATCH)
             # Compaction can leave a batch that ends after its last record.
-            self.next_fetch_offset = batch.next_offset
-        self.drain()
+            self.next_fetch_offset = max(self.next_fetch_offset, last + 1)
 
     def _is_committed_data(self, batch: Any) -> bool:
         if batch.has_producer_id():
             self._consume_aborted_transactions_up_to(batch.last_offset)
-            if self._contains_abort_marker(batch):
+            # The cleaner takes the marker out of a control batch, and can leave the batch.
+            if batch.records_count and self._contains_abort_marker(batch):
                 self.aborted_producer_ids.discard(batch.producer_id)
             elif self._is_batch_aborted(batch):
                 return False
         return not batch.is_control_batch
 
+    def _keeps_coming(self, raw: bytes) -> bool:
+        before, tries = self._fetcher.damage.get(self.topic_partition, (None, 0))
+        tries = tries + 1 if before == hash(raw) else 1
+        self._fetcher.damage[self.topic_partition] = hash(raw), tries
+        return tries >= MOST_TRIES
 
-def _records(batch: Any) -> Iterable[Record]:
-    batch._maybe_uncompress()
-    data = bytes(batch._buffer)
-    if not 0 <= batch._num_records <= len(data):
-        raise CorruptRecordError
-    whole, fields = _locate(np.frombuffer(data, np.uint8), batch._pos, batch._num_records)
-    if not whole:
-        raise CorruptRecordError
-    fields[0] += batch.base_offset
-    appended = batch.timestamp_type == batch.LOG_APPEND_TIME
-    fields[1] = batch.max_timestamp if appended else fields[1] + batch.first_timestamp
-    offsets, timestamps, starts, ends = fields.tolist()
-    values = [data[start:end] if end >= start else None for start, end in zip(starts, ends, strict=True)]
-    return zip(offsets, timestamps, values, strict=True)
-
-
-@inlined
-def _varint(data: Flags, at: int) -> tuple[int, int]:
-    """A zigzag number and the position after it, which is past the data's end if the number is cut off."""
-    value = shift = 0
-    while 0 <= at < len(data) and shift < 64:
-        value |= (data[at] & 0x7F) << shift
-        if data[at] < 0x80:
-            return (value >> 1) ^ -(value & 1), at + 1
-        at, shift = at + 1, shift + 7
-    return 0, len(data) + 1
+    def _refuse(self, batch: Any, last: int, reason: str) -> Piece:
+        """One reject stands for the batch. It is at the last offset, so that storing it passes them all."""
+        first = max(batch.base_offset, self.next_fetch_offset) if batch.magic >= 2 else self.next_fetch_offset
+        last = max(first, last)
+        message = "Offsets %d to %d of %s, partition %d, are rejected: their batch %s."
+        log.error(message, first, last, *self.topic_partition, CAUSES[reason])
+        # Refusing can take as long as unpacking, so it ends the poll.
+        return Piece([(last, -1, reason)], POLL_BYTES)
 
 
-@compiled
-def _locate(data: Flags, start: int, count: int) -> tuple[bool, Ints]:
-    """Whether the batch is whole, and in four rows its records' offset and time deltas and value bounds.
-
-    A record is its length, an unused byte, two deltas, its key, its value and then its headers.
-    """
-    fields = np.empty((4, count), np.int64)
-    for record in range(count):
-        length, start = _varint(data, start)
-        fields[1, record], at = _varint(data, start + 1)
-        fields[0, record], at = _varint(data, at)
-        key_size, at = _varint(data, at)
-        size, at = _varint(data, at + max(key_size, 0))
-        fields[2, record], fields[3, record] = at, at + size
-        start += length
-        if not at + max(size, 0) <= start <= len(data):
-            return False, fields
-    return True, fields
+def _last_offset_at_least(damaged: Any) -> int:
+    """Two fields tell a batch's length. If one is damaged, the smaller passes over no other batch."""
+    more = min(damaged.last_offset_delta, damaged.records_count - 1) if damaged.magic >= 2 else 0
+    return int(damaged.base_offset + max(more, 0))

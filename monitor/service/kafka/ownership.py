@@ -45,7 +45,7 @@ def check_alerts_topic(settings: Settings, cluster: Cluster, store: Store) -> No
             for partition, (first, end) in topics.extents(topic.name, range(topic.partitions)).items()
             if first < end
         }
-        if header_values(cluster, STORE_HEADER, starts) - {store.id.encode()}:
+        if any(owner != store.id.encode() for owner in header_values(cluster, STORE_HEADER, starts)):
             raise MonitorError(
                 f"{store.name}: the topic {topic.name} has another store's alerts. This one would publish "
                 "them again, forgotten users' too. Give the old store as --store, give another "

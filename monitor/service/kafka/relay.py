@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 from kafka import TopicPartition
+from kafka.errors import KafkaTimeoutError
 
 from monitor.service.health import Health
-from monitor.service.kafka.clients import REQUEST_SECONDS, Cluster, discard, within
+from monitor.service.kafka.clients import REQUEST_SECONDS, SILENCE_SECONDS, Cluster, discard, within
 from monitor.service.kafka.headers import header_values
 from monitor.service.kafka.ownership import STORE_HEADER, cursor_source, transactional_id
 from monitor.service.kafka.topics import Topics
@@ -79,8 +80,12 @@ class Relay:
             cleanup.callback(discard, producer)
             cleanup.callback(self._store.database.stop_listening)
             cleanup.callback(self._metrics.relay_active.set, 0)
-            within(REQUEST_SECONDS, producer.init_transactions)
-            source = self._reconcile()
+            with closing(Topics(self._cluster)) as topics:
+                try:
+                    within(SILENCE_SECONDS, producer.init_transactions)
+                except (TimeoutError, KafkaTimeoutError):
+                    raise topics.no_coordinator("transactions") from None
+                source = self._reconcile(topics)
             self._metrics.relay_active.set(1)
             look_at = 0.0
             while self._lease.held():
@@ -104,25 +109,26 @@ class Relay:
                 alert = stored.alert
                 headers = [(ID_HEADER, alert.id.encode()), (STORE_HEADER, self._store.id.encode())]
                 sent.append(producer.send(self._topic, stored.payload, alert.user.encode(), headers))
-            places = [future.get(REQUEST_SECONDS) for future in sent]
+            places = [future.get(SILENCE_SECONDS) for future in sent]
             producer.commit_transaction()
             return {place.partition: place.offset + 1 for place in places}
 
-        ends = within(REQUEST_SECONDS, transact)
+        ends = within(SILENCE_SECONDS, transact)
         arrived = np.array([stored.arrived_at for stored in page])
         self._metrics.alert_latency.observe_many((time.time() - arrived).clip(0))
         self._metrics.relayed.inc(len(page))
         self._record(source, [stored.number for stored in page], ends)
 
-    def _reconcile(self) -> str:
+    def _reconcile(self, topics: Topics) -> str:
         """Mark the alerts that an earlier relay published. Returns the topic's name in the store."""
-        with closing(Topics(self._cluster)) as topics:
-            topic = topics.ensure(self._topic, partitions=1)
-            extents = topics.extents(topic.name, range(topic.partitions))
+        topic = topics.ensure(self._topic, partitions=1)
+        extents = topics.extents(topic.name, range(topic.partitions))
         source = cursor_source(topic)
         cursors = progress.positions(self._store, source, dict.fromkeys(extents, 0))
         # Read after the extents, so that whatever lies within them is either marked already or listed here.
-        waiting = {stored.alert.id: stored.number for page in alerts.outbox(self._store) for stored in page}
+        waiting = {
+            stored.alert.id.encode(): stored.number for page in alerts.outbox(self._store) for stored in page
+        }
         starts, ends = {}, {}
         for partition, (first, end) in extents.items():
             cursor = cursors[partition].offset
@@ -132,7 +138,7 @@ class Relay:
                 starts[place], ends[place] = start, end
         # An open transaction before an end holds the reading back until it is decided, which is what we need.
         published = header_values(self._cluster, ID_HEADER, starts, ends, self._lease.held)
-        found = [number for alert_id, number in waiting.items() if alert_id.encode() in published]
+        found = [waiting.pop(alert_id) for alert_id in published if alert_id in waiting]
         if found:
             log.info("%d alerts in the outbox were on the topic already.", len(found))
         self._record(source, found, {partition: end for partition, (_, end) in extents.items()})

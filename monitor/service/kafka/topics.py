@@ -4,10 +4,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from kafka import TopicPartition
-from kafka.admin import OffsetSpec
+from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
 from kafka.errors import (
     KafkaError,
     RetriableError,
@@ -17,9 +19,18 @@ from kafka.errors import (
 )
 
 from monitor.errors import MonitorError
-from monitor.service.kafka.clients import REQUEST_SECONDS, Cluster, discard, within
+from monitor.service.kafka.clients import REQUEST_SECONDS, SILENCE_SECONDS, Cluster, discard, within
+from monitor.service.outage import OutageError
 
 log = logging.getLogger(__name__)
+
+TRY_SECONDS = 5
+# Each asks by default for more brokers than one, and Kafka then waits for them without saying so.
+REPLICA_SETTINGS = (
+    "offsets.topic.replication.factor",
+    "transaction.state.log.replication.factor",
+    "transaction.state.log.min.isr",
+)
 
 
 class Topic(NamedTuple):
@@ -66,8 +77,11 @@ class Topics:
         asked = {TopicPartition(name, partition): OffsetSpec.EARLIEST for partition in partitions}
         if not asked:
             return {}
-        firsts = self._ask(lambda: self._admin.list_partition_offsets(asked))
-        ends = self._ask(lambda: self._admin.list_partition_offsets(dict.fromkeys(asked, OffsetSpec.LATEST)))
+        # Only a partition's leader can answer, and electing a new one takes a while.
+        firsts, ends = (
+            self._ask(partial(self._admin.list_partition_offsets, specs), SILENCE_SECONDS)
+            for specs in (asked, dict.fromkeys(asked, OffsetSpec.LATEST))
+        )
         return {place.partition: (firsts[place].offset, ends[place].offset) for place in asked}
 
     def ends_if_quick(self, places: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
@@ -79,16 +93,37 @@ class Topics:
             return {}
         return {place: each.offset for place, each in found.items()}
 
+    def no_coordinator(self, of: str) -> OutageError:
+        """The error for a coordinator that does not answer, with the cause if the broker shows it."""
+        cause = "Check the brokers, and the network to them."
+        with suppress(KafkaError, TimeoutError):
+            brokers, values = within(TRY_SECONDS, self._replica_settings)
+            if changes := [f"{name}={brokers}" for name, value in values.items() if value > brokers]:
+                cause = (
+                    f"Its settings ask for more brokers than the {brokers} that it has. "
+                    f"Start the others, or set {', '.join(changes)} and restart it."
+                )
+        return OutageError("kafka", f"{self._cluster.name}: no broker coordinates {of}. {cause}")
+
+    def _replica_settings(self) -> tuple[int, dict[str, int]]:
+        brokers = self._admin.describe_cluster()["brokers"]
+        name = str(brokers[0]["broker_id"])
+        resource = ConfigResource(ConfigResourceType.BROKER, name, list(REPLICA_SETTINGS))
+        found = self._admin.describe_configs([resource], config_filter="all").get("broker", {}).get(name, {})
+        return len(brokers), {key: int(found[key]["value"]) for key in REPLICA_SETTINGS if key in found}
+
     def close(self) -> None:
         discard(self._admin)
 
-    def _ask(self, question: Callable[[], Any]) -> Any:
-        """One broker of several may be restarting, which is no outage."""
-        patient_until = time.monotonic() + 1
+    def _ask(self, question: Callable[[], Any], patience: float = 2) -> Any:
+        """One broker of several may be down or silent, which is no outage: the next try goes to another."""
+        started = time.monotonic()
         while True:
             try:
-                return within(REQUEST_SECONDS, question, self._stop)
-            except RetriableError:
-                if time.monotonic() > patient_until:
+                return within(TRY_SECONDS, question, self._stop)
+            except (RetriableError, TimeoutError) as error:
+                if isinstance(error, TimeoutError):
+                    patience = max(patience, REQUEST_SECONDS)
+                if time.monotonic() - started > patience or (self._stop and self._stop.is_set()):
                     raise
-            time.sleep(0.3)
+            time.sleep(0.1)

@@ -12,8 +12,9 @@ from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 from monitor.messages import Verdict
 from monitor.records import BadRecord
 from monitor.service.health import Health
-from monitor.service.kafka.clients import Cluster, discard
-from monitor.service.kafka.decoding import Record, decode_values_only
+from monitor.service.kafka.batches import Record
+from monitor.service.kafka.clients import Cluster
+from monitor.service.kafka.reader import Reader
 from monitor.service.kafka.topics import Topic, Topics
 from monitor.service.metrics import Metrics
 from monitor.service.outage import OutageError
@@ -64,17 +65,15 @@ class VerdictReader:
             topics = cleanup.enter_context(closing(Topics(self._cluster, stop)))
             topic = topics.ensure(self._topic, partitions=1)
             positions = self._positions(topics, topic)
-            consumer = self._cluster.consumer(fetch_max_wait_ms=POLL_MS)
-            cleanup.callback(discard, consumer)
-            decode_values_only(consumer)
-            consumer.assign([TopicPartition(topic.name, partition) for partition in positions])
+            reader = cleanup.enter_context(closing(Reader(self._cluster, fetch_max_wait_ms=POLL_MS)))
+            reader.consumer.assign([TopicPartition(topic.name, partition) for partition in positions])
             for partition, position in positions.items():
-                consumer.seek(TopicPartition(topic.name, partition), position.offset)
+                reader.consumer.seek(TopicPartition(topic.name, partition), position.offset)
 
             check_at = 0.0
             while not stop.is_set() and self._lease.held():
                 try:
-                    polled = consumer.poll(POLL_MS, max_records=MOST_AT_ONCE)
+                    polled = reader.poll(POLL_MS, MOST_AT_ONCE)
                 except (OffsetOutOfRangeError, LogTruncationError):
                     return
                 if polled or time.monotonic() >= check_at:
@@ -83,7 +82,8 @@ class VerdictReader:
                     check_at = time.monotonic() + CHECK_SECONDS
                 for place, records in polled.items():
                     positions[place.partition] = self._store_all(positions[place.partition], records)
-                health.working("verdict reader")
+                if reader.in_touch:
+                    health.working("verdict reader")
 
     def _positions(self, topics: Topics, topic: Topic) -> dict[int, Position]:
         """The stored offsets, each moved to the nearest that the broker still has."""
@@ -109,8 +109,8 @@ class VerdictReader:
         bad = []
         for at, timestamp, value in records:
             try:
-                if value is None:
-                    raise BadRecord(NO_VALUE)
+                if not isinstance(value, bytes):
+                    raise BadRecord(value or NO_VALUE)
                 parsed[at, timestamp] = parse_verdict(value)
             except BadRecord as error:
                 bad.append((start.id, at, error.reason))

@@ -1,6 +1,7 @@
 """The writings topic, shared among workers by a consumer group. The store, not Kafka, has the offsets."""
 
 import logging
+import math
 import time
 from collections.abc import Collection
 from contextlib import ExitStack, closing
@@ -12,9 +13,10 @@ from typing import Any
 from kafka import ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition
 from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 
-from monitor.service.kafka.clients import Cluster, discard
-from monitor.service.kafka.decoding import Record, decode_values_only
+from monitor.service.kafka.batches import Record
+from monitor.service.kafka.clients import REQUEST_SECONDS, Cluster
 from monitor.service.kafka.ownership import group_id
+from monitor.service.kafka.reader import STALE_SECONDS, Reader
 from monitor.service.kafka.topics import Topics
 from monitor.service.metrics import Metrics
 from monitor.service.outage import OutageError
@@ -40,7 +42,7 @@ class TopicSource:
     def __init__(
         self, settings: Settings, cluster: Cluster, store: Store, metrics: Metrics, stop: Event
     ) -> None:
-        self._cluster, self._metrics = cluster, metrics
+        self._cluster, self._metrics, self._stop = cluster, metrics, stop
         self._connect = partial(_Session, settings, cluster, store, metrics, stop)
         with cluster.plain_errors():
             # Only now: later, making a deleted topic again would race whoever deleted it to reshape it.
@@ -49,14 +51,22 @@ class TopicSource:
                 topics.ensure(settings.alerts_topic, partitions=1)
                 topics.ensure(settings.verdicts_topic, partitions=1)
             self._session: _Session | None = self._connect()
+        self._recovering = False
+        metrics.lag.set_function(lambda: session.lag() if (session := self._session) else math.nan)
 
     def read(self, enough: int) -> list[Stretch]:
         try:
             with self._cluster.plain_errors():
                 self._session = self._session or self._connect()
-                return self._session.read(enough)
+                stretches = self._session.read(enough)
+                # To return is to say that the outage is over, and an empty poll does not show that.
+                while self._recovering and not (stretches or self._session.in_touch or self._stop.is_set()):
+                    stretches = self._session.read(enough)
+                self._recovering = False
+                return stretches
         except OutageError as outage:
             if outage.dependency == "kafka":
+                self._recovering = True
                 self.close()
             raise
 
@@ -106,19 +116,18 @@ class _Session:
                 message = f"{cluster.name}: the topic {settings.writings_topic} is gone. Create it again."
                 raise OutageError("kafka", message)
             session_ms = round(settings.session_timeout * 1000)
-            self._consumer = cluster.consumer(
+            self._reader = Reader(
+                cluster,
                 group_id=group_id(settings, store),
                 # A store's only worker takes its own place after a crash, with no session to wait out.
                 group_instance_id=None if store.database.shared else store.id,
                 session_timeout_ms=session_ms,
                 heartbeat_interval_ms=min(1000, session_ms // 4),
                 max_poll_interval_ms=6 * session_ms,
-                metadata_max_age_ms=5000,
                 fetch_max_wait_ms=IDLE_POLL_MS,
-                fetch_max_bytes=MOST_BATCH_BYTES,
             )
-            cleanup.callback(discard, self._consumer)
-            decode_values_only(self._consumer)
+            cleanup.callback(self._reader.close)
+            self._consumer = self._reader.consumer
             self._assignment = _Assignment(self._consumer)
             self._consumer.subscribe([topic.name], listener=self._assignment)
             self._cleanup = cleanup.pop_all()
@@ -129,6 +138,18 @@ class _Session:
         self._reported: dict[TopicPartition, Position] = {}
         self._unreadable: dict[TopicPartition, OffsetAndMetadata | None] = {}
         self._check_at = self._report_at = self._ends_at = 0.0
+        # A group waits out a dead member's session before it shares out the partitions.
+        self._join_seconds = REQUEST_SECONDS + settings.session_timeout
+        self._join_by: float | None = None
+        self._lag, self._lag_fresh_until = 0, 0.0
+
+    @property
+    def in_touch(self) -> bool:
+        return self._assignment.placed and self._reader.in_touch
+
+    def lag(self) -> float:
+        """An old figure above 0 is still the least that waits. An old 0 says nothing, and is shown as NaN."""
+        return self._lag if self._lag or time.monotonic() < self._lag_fresh_until else math.nan
 
     def close(self) -> None:
         self._cleanup.close()
@@ -142,6 +163,7 @@ class _Session:
             self._place(assignment.places)
         self._report()
         gathered = self._gather(enough)
+        self._check_joined()
         if not assignment.placed:
             # A join that completes between two polls is thrown away, so no slow work may follow. What was
             # gathered will be read again from the stored offsets.
@@ -155,6 +177,15 @@ class _Session:
         if self._unreadable:
             self.unplace()
         return [stretch for stretch in stretches if stretch.end.offset > stretch.start]
+
+    def _check_joined(self) -> None:
+        if self._assignment.places is not None:
+            self._join_by = None
+            return
+        self._reader.expect_nothing()
+        self._join_by = self._join_by or time.monotonic() + self._join_seconds
+        if time.monotonic() > self._join_by:
+            raise self._topics.no_coordinator("the consumer group")
 
     def _gather(self, enough: int) -> dict[TopicPartition, list[Record]]:
         """Poll for one commit interval, or while behind for as long as it takes to fill a batch."""
@@ -183,8 +214,7 @@ class _Session:
 
     def _poll(self, timeout_ms: int, most: int) -> dict[TopicPartition, list[Record]]:
         try:
-            polled: dict[TopicPartition, list[Record]] = self._consumer.poll(timeout_ms, max_records=most)
-            return polled
+            return self._reader.poll(timeout_ms, most)
         except LogTruncationError as error:
             self._unreadable |= error.divergent_offsets
         except OffsetOutOfRangeError as error:
@@ -262,9 +292,8 @@ class _Session:
             # Asked apart from fetching, so that a partition that is not being fetched shows as lag.
             self._ends |= self._topics.ends_if_quick(self._positions)
             self._ends_at = time.monotonic() + ENDS_SECONDS
-        self._metrics.lag.set(
-            sum(max(0, self._end(place) - at.offset) for place, at in self._positions.items())
-        )
+        self._lag = sum(max(0, self._end(place) - at.offset) for place, at in self._positions.items())
+        self._lag_fresh_until = time.monotonic() + STALE_SECONDS if self._reader.in_touch else 0
         if self._positions != self._reported and time.monotonic() >= self._report_at:
             self._reported, self._report_at = dict(self._positions), time.monotonic() + 1
             offsets = {place: OffsetAndMetadata(at.offset, "", -1) for place, at in self._reported.items()}

@@ -1,0 +1,123 @@
+"""Reads records out of one Kafka batch, a piece at a time: each one's offset, timestamp and value.
+
+kafka-python decodes every header too, and stops for good at one whose name is not UTF-8. Skipping them and
+the key also halves the cost of consuming.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from kafka.record import MemoryRecords
+
+from monitor.arrays import Flags, Ints
+from monitor.compiled import compiled, inlined
+from monitor.records import MAX_RECORD_BYTES, BadRecord
+from monitor.service.kafka.unpacking import unpack
+from monitor.service.sources.base import BAD_BATCH
+
+Record = tuple[int, int, bytes | str | None]
+"""An offset, a timestamp in milliseconds or -1, and a value. A `str` is the reason that it was not read."""
+
+PIECE_RECORDS, PIECE_BYTES = 1000, 1 << 20
+
+
+class Piece(NamedTuple):
+    records: list[Record]
+    size: int
+    """The unpacked bytes that they took, with their keys and headers."""
+
+
+def warm_up() -> None:
+    """Compile now, since doing it in a poll would hold up the consumer's heartbeats."""
+    nothing = np.frombuffer(b"", np.uint8)
+    _locate(nothing, 0, 0, nothing)
+
+
+def pieces(batch: Any, raw: bytes, header: bytes) -> Iterator[Piece]:
+    """With a `header`, its value stands in for each record's own. Raises `BadRecord` for a bad batch."""
+    if batch.magic < 2:
+        yield from () if header else _old_format(batch, raw)
+        return
+    data = unpack(batch.compression_type, raw[batch.HEADER_STRUCT.size :])
+    array, name = np.frombuffer(data, np.uint8), np.frombuffer(header, np.uint8)
+    appended = batch.timestamp_type == batch.LOG_APPEND_TIME
+    start, left = 0, batch.records_count
+    while left > 0:
+        after, fields = _locate(array, start, min(left, PIECE_RECORDS), name)
+        if after < 0:
+            raise BadRecord(BAD_BATCH)
+        fields[0] += batch.base_offset
+        fields[1] = batch.max_timestamp if appended else fields[1] + batch.first_timestamp
+        offsets, timestamps, starts, sizes = fields.tolist()
+        values = [
+            None if size < 0 else data[at : at + size] if size <= MAX_RECORD_BYTES else "too_large"
+            for at, size in zip(starts, sizes, strict=True)
+        ]
+        yield Piece(list(zip(offsets, timestamps, values, strict=True)), after - start)
+        start, left = after, left - len(offsets)
+
+
+def _old_format(batch: Any, raw: bytes) -> Iterator[Piece]:
+    """Brokers before 4.0 can hold these. A packed one is a message whose value is more messages."""
+    shift = 0
+    if batch.compression_type:
+        _, packed = batch._read_key_value(batch.KEY_OFFSET_V1 if batch.magic else batch.KEY_OFFSET_V0)
+        raw = unpack(batch.compression_type, packed)
+        # The outer message has the offset of the last inner one.
+        shift = sum(batch.base_offset - last.base_offset for last in deque(MemoryRecords(raw), 1))
+    for message in MemoryRecords(raw):
+        for old in message:
+            timestamp = batch._timestamp if batch.timestamp_type else old.timestamp
+            yield Piece([(old.offset + shift, timestamp or -1, old.value)], message.size_in_bytes)
+
+
+@inlined
+def _varint(data: Flags, at: int) -> tuple[int, int]:
+    """A zigzag number and the position after it, which is past the data's end if the number is cut off."""
+    value = shift = 0
+    while 0 <= at < len(data) and shift < 64:
+        value |= (data[at] & 0x7F) << shift
+        if data[at] < 0x80:
+            return (value >> 1) ^ -(value & 1), at + 1
+        at, shift = at + 1, shift + 7
+    return 0, len(data) + 1
+
+
+@inlined
+def _field(data: Flags, at: int) -> tuple[int, int, int]:
+    """Where a field's bytes start, their number or -1 for null, and the position after them."""
+    size, at = _varint(data, at)
+    return at, size, at + min(max(size, 0), len(data))
+
+
+@compiled
+def _locate(data: Flags, start: int, count: int, header: Flags) -> tuple[int, Ints]:
+    """The position after some records, or -1 if one is broken, and four rows with a column for each.
+
+    The rows are the offset's and the time's deltas, and the value's start and size. A record is its length,
+    an unused byte, the two deltas, its key, its value and then its headers.
+    """
+    fields = np.empty((4, count), np.int64)
+    full = start + PIECE_BYTES
+    for record in range(count):
+        if start >= full:
+            return start, fields[:, :record].copy()
+        length, start = _varint(data, start)
+        fields[1, record], at = _varint(data, start + 1)
+        fields[0, record], at = _varint(data, at)
+        _, _, at = _field(data, at)
+        fields[2, record], fields[3, record], at = _field(data, at)
+        start += length
+        if len(header):
+            fields[3, record] = -1
+            _, at = _varint(data, at)
+            while at < min(start, len(data)):
+                name, name_size, at = _field(data, at)
+                value, size, at = _field(data, at)
+                if name_size == len(header) and np.array_equal(data[name : name + name_size], header):
+                    fields[2, record], fields[3, record] = value, size
+        if not at <= start <= len(data):
+            return -1, fields
+    return start, fields
