@@ -2,11 +2,16 @@
 
 import os
 import secrets
-import select
+import sys
+import threading
 import time
+from collections.abc import Callable
+from concurrent import futures
+from io import FileIO
 from pathlib import Path
+from typing import TypeVar
 
-from monitor.records import RecordParser
+from monitor.records import MAX_RECORD_BYTES, RecordParser
 from monitor.service.sources.base import Stretch
 from monitor.service.sources.lines import CHUNK, FIRST_LINE, Lines
 from monitor.service.store import progress
@@ -14,28 +19,79 @@ from monitor.service.store.store import Store
 
 IDLE_SECONDS = 0.25
 
+Result = TypeVar("Result")
+
 
 class PipeSource(Lines):
-    """Standard input or a named pipe. It cannot be read twice, so each run is a source of its own."""
+    """Standard input or a named pipe. It cannot be read twice, so each run is a source of its own.
+
+    Windows cannot wait on a pipe with a timeout, so each call that may block runs in a thread. Nothing is
+    read ahead: at most one read is under way, and `finish` hands over what it brings.
+    """
 
     def __init__(self, path: Path | None, parser: RecordParser, store: Store, commit_interval: float) -> None:
         position = progress.positions(store, f"pipe:{secrets.token_hex(6)}", {0: FIRST_LINE})[0]
         super().__init__(str(path or "standard input"), parser, position)
-        # A blocking open would wait for a writer, deaf to SIGTERM.
-        self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK) if path else os.dup(0)
+        # Opening a named pipe waits for a writer. A refusal comes at once, and should fail the start.
+        self._pipe = _in_thread(lambda: FileIO(path or _take_standard_input()))
+        if futures.wait([self._pipe], IDLE_SECONDS).done:
+            self._pipe.result()
+        self._reading: futures.Future[bytes] | None = None
+        self._within_line = False
         self._commit_interval = commit_interval
         self._commit_at = 0.0
 
     def read(self, enough: int) -> list[Stretch] | None:
         return self._batch(enough, self._chunk, time.time())
 
-    def _chunk(self, begun: bool) -> bytes | None:
-        wait = self._commit_at - time.monotonic() if begun else IDLE_SECONDS
-        if wait <= 0 or not select.select([self._descriptor], [], [], wait)[0]:
-            return None
-        if not begun:
-            self._commit_at = time.monotonic() + self._commit_interval
-        return os.read(self._descriptor, CHUNK)
+    def finish(self) -> list[Stretch]:
+        """After a stop: what has left the pipe since the last batch, read on to the end of its line."""
+        return self._batch(sys.maxsize, self._last_chunk, time.time()) or []
 
     def close(self) -> None:
-        os.close(self._descriptor)
+        # On some systems, closing waits for a read that is under way.
+        (self._reading or self._pipe).add_done_callback(lambda _: self._pipe.result().close())
+
+    def _chunk(self, begun: bool) -> bytes | None:
+        wait = self._commit_at - time.monotonic() if begun else IDLE_SECONDS
+        data = self._take(lambda pipe: pipe.read(CHUNK), wait) if wait > 0 else None
+        if not begun:
+            self._commit_at = time.monotonic() + self._commit_interval
+        return data
+
+    def _last_chunk(self, _: bool) -> bytes | None:
+        if not self._reading and not self._within_line:
+            return None
+        # With no buffer, `readline` takes no byte of the next line.
+        return self._take(lambda pipe: pipe.readline(MAX_RECORD_BYTES), IDLE_SECONDS)
+
+    def _take(self, read: Callable[[FileIO], bytes], wait: float) -> bytes | None:
+        """What the read under way brings, or else a new one. None if it takes longer than `wait`."""
+        self._reading = self._reading or _in_thread(lambda: read(self._pipe.result()))
+        if not futures.wait([self._reading], wait).done:
+            return None
+        data, self._reading = self._reading.result(), None
+        self._within_line = not data.endswith(b"\n")
+        return data
+
+
+def _take_standard_input() -> int:
+    """On Windows, a library that looks at standard input as it loads would wait for our read to end."""
+    descriptor = os.dup(0)
+    with FileIO(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return descriptor
+
+
+def _in_thread(call: Callable[[], Result]) -> futures.Future[Result]:
+    """An executor's threads are joined at exit, so a silent pipe would keep the process alive."""
+    future: futures.Future[Result] = futures.Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="pipe", daemon=True).start()
+    return future
