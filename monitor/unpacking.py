@@ -1,6 +1,6 @@
 """How much a packed file may hold, so that a small one cannot take all the memory."""
 
-# Text packs to a third, and Reddit's dumps to about a tenth. The allowance is for small, repetitive files.
+# Blog posts pack to a third of their size. The allowance is for small, repetitive files.
 MOST_RATIO = 200
 ALLOWANCE = 16 << 20
 

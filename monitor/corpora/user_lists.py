@@ -132,13 +132,14 @@ def _without_total(rows: list[_Row]) -> list[_Row]:
     for edge, rest in (rows[-1:], rows[:-1]), (rows[:1], rows[1:]):
         for _, (name, *cells) in edge:
             if rest and _TOTAL.fullmatch(name):
-                total = sum(_amount(other[1]) or 0 for _, other in rest if len(other) > 1)
-                if not any(cells) or _amount(cells[0]) in (total, len(rest)):
+                total = sum(amount(other[1]) or 0 for _, other in rest if len(other) > 1)
+                if not any(cells) or amount(cells[0]) in (total, len(rest)):
                     return rest
     return rows
 
 
-def _amount(cell: str) -> int | None:
+def amount(cell: str) -> int | None:
+    """The whole number or the label in a cell."""
     whole = _WHOLE.fullmatch(cell)
     return int(whole[1]) if whole else _LABELS.get(cell.lower())
 

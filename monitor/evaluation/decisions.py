@@ -1,21 +1,21 @@
 """How runs spell a decision, and runs in JSON: our alerts, or anyone's decisions."""
 
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from monitor.corpora.entries import counted, some_of
 from monitor.corpora.json_files import json_document, json_lines
-from monitor.corpora.user_lists import DECISION_NAMES, is_label, to_label
+from monitor.corpora.user_lists import DECISION_NAMES, amount, to_whole
 from monitor.errors import MonitorError
 from monitor.messages import Alert, NoOneError, user_id
 from monitor.records import USUAL_NAMES, Record, plain_name
 
 WAIT, RISK, NO_RISK = 0, 1, 2
 
-_LARGEST_K = 10**15
 _USER_NAMES = tuple(map(plain_name, USUAL_NAMES["user"]))
-_CODES = {"2": NO_RISK, "2.0": NO_RISK, "wait": WAIT, "alert": RISK, "noalert": WAIT, "norisk": WAIT}
+_CODES = {"wait": WAIT, "alert": RISK, "noalert": WAIT, "norisk": WAIT}
 # An alert's `episode` may be 0, and its `risk` is a float. Any other field that says no may be a decision.
 _NEVER_DECISIONS = {*map(plain_name, Alert.model_fields), *_USER_NAMES} - {"risk"}
 
@@ -41,7 +41,9 @@ def read_json_run(path: Path, notes: list[str]) -> dict[str, int]:
     ignored: set[str] = set()
     for place, record in entries:
         try:
-            fields = _by_plain_name(record) if isinstance(record, dict) else {}
+            if not isinstance(record, dict):
+                raise MonitorError(f"{record}. Give one JSON object a line, or one list of them.")
+            fields = _by_plain_name(record)
             user, k = _user_and_k(fields)
             code = _decision(fields)
         except NoOneError:
@@ -72,8 +74,9 @@ def read_json_run(path: Path, notes: list[str]) -> dict[str, int]:
 
 
 def _code(value: Any) -> int | None:
-    text = str(value)
-    return int(to_label(text)) if is_label(text) else _CODES.get(plain_name(text))
+    text = str(value).strip()
+    code = _CODES.get(plain_name(text), amount(text))
+    return int(code) if code is not None and code <= NO_RISK else None
 
 
 def _by_plain_name(record: Record) -> Record:
@@ -84,12 +87,11 @@ def _by_plain_name(record: Record) -> Record:
 
 
 def _user_and_k(fields: Record) -> tuple[str, int]:
-    user, k = next((fields[name] for name in _USER_NAMES if name in fields), None), fields.get("k")
-    if type(k) is float and k.is_integer():
-        k = int(k)
-    if user is None or type(k) is not int or not 0 < k < _LARGEST_K:
-        raise MonitorError('no alert or decision. Each is a JSON object with a "user" and a "k" from 1.')
-    return user_id(user), k
+    user = next((fields[name] for name in _USER_NAMES if name in fields), None)
+    with suppress(ValueError):
+        if user is not None and (k := to_whole("k", str(fields.get("k")))):
+            return user_id(user), k
+    raise MonitorError('no alert or decision. Each has a "user", and a whole "k" from 1.')
 
 
 def _decision(fields: Record) -> int | None:

@@ -24,10 +24,11 @@ def alerts(path, truth=TRUTH, notes=None):
 
 @pytest.mark.parametrize("name", ["decision", "Decision", "alert", "isAlert", "flagged", "prediction"])
 @pytest.mark.parametrize(
-    ("no", "yes"), [(0, 1), (2, 1), (0.0, 1.0), (False, True), ("0", "1"), ("No", "YES"), ("no_risk", "risk")]
+    ("no", "yes"),
+    [(0, 1), (2, 1), (0.0, 1.0), (False, True), ("0", "1.00"), ("No", "YES"), ("no_risk", "risk")],
 )
 def test_every_spelling_of_a_decision(name, no, yes, tmp_path):
-    records = [{"user": "a", "k": 2, name: yes}, {"user": "b", "k": 1, name: no}]
+    records = [{"user": "a", "k": 2, name: yes}, {"user": "b", "k": "1", name: no}]
     forms = [lines(*records), json.dumps(records), json.dumps(records, indent=1)]
     for delimiter in ",\t ":
         table = [records[0], *(record.values() for record in records)]
@@ -78,6 +79,11 @@ def test_records_with_no_decision_are_alerts_and_a_note_names_what_was_ignored(t
 def test_a_doubtful_decision_is_refused(fields, message, tmp_path):
     with pytest.raises(MonitorError, match=message):
         alerts(put(tmp_path / "run.jsonl", lines(*({"user": "a", "k": 1} | own for own in fields))))
+
+
+def test_a_line_that_is_not_json_is_refused_as_such(tmp_path):
+    with pytest.raises(MonitorError, match="line 1: the record is not JSON"):
+        alerts(put(tmp_path / "run.jsonl", '{"user": "a", "k": 1,}\n'))
 
 
 def test_a_table_with_two_columns_of_decisions_is_refused(tmp_path):
