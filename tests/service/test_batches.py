@@ -172,7 +172,7 @@ def test_the_formats_before_kafka_0_11_read_as_they_do_in_the_client(magic, numb
     if number:
         struct.pack_into(">q", raw, 0, 42 if magic else 2)
     theirs = [(old.offset, old.timestamp or -1, old.value) for batch in MemoryRecords(raw) for old in batch]
-    found = pieces(MemoryRecords(raw).next_batch(), bytes(raw), b"")
+    found = [piece for batch in MemoryRecords(raw) for piece in pieces(batch, b"")]
     assert [record for piece in found for record in piece.records] == theirs
 
 
@@ -285,9 +285,9 @@ def test_damage_that_differs_from_fetch_to_fetch_rejects_nothing(broker, feed, m
     # Each failed checksum is followed by another flip, and the last flips undo the first.
     flips, keeps_coming = [80, 81, 82, 80, 81, 82], decoding._Fetched._keeps_coming
 
-    def change_the_damage(self, raw):
+    def change_the_damage(self, batch):
         flip_a_bit(broker, topic, 0, flips.pop())
-        return keeps_coming(self, raw)
+        return keeps_coming(self, batch)
 
     flip_a_bit(broker, topic, 0, flips.pop())
     monkeypatch.setattr(decoding._Fetched, "_keeps_coming", change_the_damage)

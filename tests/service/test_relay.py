@@ -84,7 +84,7 @@ def test_a_relay_that_wakes_in_mid_transaction_is_fenced(trained, feed, waiting,
 def test_an_alerts_topic_that_was_deleted_is_made_again(
     trained, feed, engine, alerted, sqlite_url, monkeypatch
 ):
-    monkeypatch.setattr("monitor.service.kafka.relay.SILENCE_SECONDS", 4)
+    monkeypatch.setattr("monitor.service.kafka.relay.REQUEST_SECONDS", 4)
     later = [writing.model_copy(update={"user": "later"}) for writing in alerted]
     with serving(trained, store=sqlite_url, **feed.settings) as service:
         feed.send(alerted)

@@ -2,11 +2,16 @@
 
 import asyncio
 import math
+import threading
+import time
 from types import SimpleNamespace
 
 import pytest
 
+from monitor.service.kafka.clients import Cluster, discard, within
+from monitor.service.settings import Settings
 from scripts.kafka_broker import KafkaBroker
+from scripts.links import Link
 from tests.service.harness import assert_store_equals_replay, replayed_alerts, serving
 
 pytestmark = pytest.mark.servers
@@ -19,6 +24,7 @@ def impatient(monkeypatch):
     for name, seconds in {
         "kafka.reader.SILENCE_SECONDS": 2,
         "kafka.relay.SILENCE_SECONDS": 2,
+        "kafka.relay.REQUEST_SECONDS": 2,
         "kafka.topics.REQUEST_SECONDS": 2,
         "kafka.topics.TRY_SECONDS": 2,
         "sources.topic.REQUEST_SECONDS": 1,
@@ -99,6 +105,30 @@ def test_a_relay_whose_sends_are_unanswered_starts_again(
         wait_for_outage(service, caplog, "The relay is waiting")
         unanswered.clear()
         check_recovery(service)
+
+
+def test_a_silent_broker_among_those_named_is_passed_over_once(broker, feed):
+    with Link(broker.ports["PLAINTEXT"]) as silent:
+        silent.silence()
+        cluster = Cluster(Settings(kafka=f"{silent.address},{broker.address}", connect_timeout=1))
+        for _ in range(3):
+            discard(cluster.admin())
+        assert silent.round_trips == 1
+
+
+def test_a_commit_waits_for_a_coordinator_that_refuses_connections(broker, feed):
+    feed.create()
+    producer = Cluster(Settings(kafka=broker.link.address)).producer(transactional_id=feed.writings_topic)
+    try:
+        producer.init_transactions()
+        producer.begin_transaction()
+        producer.send(feed.writings_topic, b"record").get(30)
+        broker.link.cut()
+        time.sleep(0.2)
+        threading.Timer(0.5, broker.link.heal).start()
+        within(30, producer.commit_transaction)
+    finally:
+        discard(producer)
 
 
 def test_a_group_that_cannot_be_joined_is_an_outage(serve, unanswered, feed, alerted, caplog, check_recovery):

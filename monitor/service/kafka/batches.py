@@ -35,12 +35,12 @@ def warm_up() -> None:
     _locate(nothing, 0, 0, nothing)
 
 
-def pieces(batch: Any, raw: bytes, header: bytes) -> Iterator[Piece]:
+def pieces(batch: Any, header: bytes) -> Iterator[Piece]:
     """With a `header`, its value stands in for each record's own. Raises `BadRecord` for a bad batch."""
     if batch.magic < 2:
-        yield from () if header else _old_format(batch, raw)
+        yield from () if header else _old_format(batch)
         return
-    data = unpack(batch.compression_type, raw[batch.HEADER_STRUCT.size :])
+    data = unpack(batch.compression_type, bytes(memoryview(batch._buffer)[batch.HEADER_STRUCT.size :]))
     array, name = np.frombuffer(data, np.uint8), np.frombuffer(header, np.uint8)
     appended = batch.timestamp_type == batch.LOG_APPEND_TIME
     start, left = 0, batch.records_count
@@ -59,9 +59,9 @@ def pieces(batch: Any, raw: bytes, header: bytes) -> Iterator[Piece]:
         start, left = after, left - len(offsets)
 
 
-def _old_format(batch: Any, raw: bytes) -> Iterator[Piece]:
+def _old_format(batch: Any) -> Iterator[Piece]:
     """Brokers before 4.0 can hold these. A packed one is a message whose value is more messages."""
-    shift = 0
+    raw, shift = batch._buffer, 0
     if batch.compression_type:
         _, packed = batch._read_key_value(batch.KEY_OFFSET_V1 if batch.magic else batch.KEY_OFFSET_V0)
         raw = unpack(batch.compression_type, packed)

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.errors import BrokerResponseError, KafkaTimeoutError, RetriableError
+from kafka.errors import BrokerResponseError, KafkaConnectionError, KafkaTimeoutError, RetriableError
 from kafka.net.compat import KafkaNetClient
 
 from monitor.errors import MonitorError
@@ -20,6 +20,8 @@ from monitor.service.settings import Settings
 
 T = TypeVar("T")
 
+# How long one broker is given while another could be asked.
+TRY_SECONDS = 4
 REQUEST_SECONDS = 15
 # Enough for one request to a dead broker to time out, and for the next to reach the broker that took over.
 SILENCE_SECONDS = 25
@@ -56,12 +58,21 @@ logging.getLogger("kafka").setLevel(logging.WARNING)
 logging.getLogger("kafka").propagate = False
 
 
+class _Network(KafkaNetClient):  # type: ignore[misc]
+    def await_ready(self, node: Any, timeout_ms: int = 0) -> bool:
+        """If this raises for a dead coordinator, the producer drops its request and waits for ever."""
+        try:
+            return bool(super().await_ready(node, min(timeout_ms, TRY_SECONDS * 1000)))
+        except KafkaConnectionError:
+            return False
+
+
 def construct(kind: Any, **config: Any) -> Any:
     """A connected client. Left to itself, one that fails to connect leaks its thread and its sockets."""
     networks = []
 
     def network(**given: Any) -> Any:
-        networks.append(KafkaNetClient(**given))
+        networks.append(_Network(**given))
         return networks[-1]
 
     _last_refusal.error = None
@@ -111,12 +122,11 @@ def discard(client: Any) -> None:
 class Cluster:
     def __init__(self, settings: Settings) -> None:
         self.name = f"Kafka at {settings.kafka}"
+        self._hosts, self._connect_seconds = str(settings.kafka).split(","), settings.connect_timeout
         self._tokens = ClientCredentials(settings) if settings.sasl_mechanism == "OAUTHBEARER" else None
         self._compression = settings.compression
         self._common = {
-            "bootstrap_servers": str(settings.kafka).split(","),
             "client_id": "erisk-monitor",
-            "bootstrap_timeout_ms": round(settings.connect_timeout * 1000),
             "request_timeout_ms": REQUEST_SECONDS * 1000,
             "reconnect_backoff_max_ms": 1000,
             "security_protocol": settings.security_protocol,
@@ -181,7 +191,20 @@ class Cluster:
             within(REQUEST_SECONDS, self._tokens.token)
         elif self._common["sasl_mechanism"] == "AWS_MSK_IAM":
             within(REQUEST_SECONDS, check_aws)
-        return construct(kind, **config)
+
+        def through(host: str, seconds: float) -> Any:
+            return construct(
+                kind, bootstrap_servers=host, bootstrap_timeout_ms=round(seconds * 1000), **config
+            )
+
+        # Given all the hosts, the client picks one at random, and a silent one takes all of its time.
+        *firsts, last = hosts = self._hosts
+        for failed, host in enumerate(firsts, 1):
+            try:
+                return through(host, min(TRY_SECONDS, self._connect_seconds))
+            except KafkaTimeoutError:
+                self._hosts = hosts[failed:] + hosts[:failed]
+        return through(last, self._connect_seconds)
 
 
 def _tls(settings: Settings) -> ssl.SSLContext:

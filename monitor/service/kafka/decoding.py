@@ -116,13 +116,12 @@ class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
         return records
 
     def _read(self, batches: Any) -> Iterator[Piece]:
-        while batches.has_next():
-            raw, batch = bytes(batches._next_slice), batches.next_batch()
+        for batch in batches:
             if not batch.validate_crc():
                 last = _last_offset_at_least(batch)
                 if last < self.next_fetch_offset and batches.has_next():
                     continue
-                if self._keeps_coming(raw):
+                if self._keeps_coming(batch):
                     yield self._refuse(batch, last, BAD_BATCH)
                 # It may have been a marker, so only a new fetch can tell which transactions are aborted.
                 return
@@ -131,7 +130,7 @@ class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
                 last, self.leader_epoch = batch.last_offset, batch.leader_epoch
             try:
                 if (batch.magic < 2 or self._is_committed_data(batch)) and last >= self.next_fetch_offset:
-                    yield from pieces(batch, raw, self._fetcher.header)
+                    yield from pieces(batch, self._fetcher.header)
             except BadRecord as error:
                 yield self._refuse(batch, last, error.reason)
             except (CorruptRecordError, struct.error):
@@ -149,10 +148,11 @@ class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
                 return False
         return not batch.is_control_batch
 
-    def _keeps_coming(self, raw: bytes) -> bool:
+    def _keeps_coming(self, batch: Any) -> bool:
+        damage = hash(bytes(batch._buffer))
         before, tries = self._fetcher.damage.get(self.topic_partition, (None, 0))
-        tries = tries + 1 if before == hash(raw) else 1
-        self._fetcher.damage[self.topic_partition] = hash(raw), tries
+        tries = tries + 1 if before == damage else 1
+        self._fetcher.damage[self.topic_partition] = damage, tries
         return tries >= MOST_TRIES
 
     def _refuse(self, batch: Any, last: int, reason: str) -> Piece:

@@ -84,7 +84,7 @@ def check_aws() -> None:
         from botocore.exceptions import BotoCoreError, ClientError  # type: ignore
         from botocore.session import Session  # type: ignore
     except ImportError:
-        raise MonitorError("AWS_MSK_IAM needs botocore. Install erisk-monitor[aws].") from None
+        raise MonitorError("AWS_MSK_IAM needs botocore. Install erisk-monitor[msk].") from None
     try:
         session = Session()
         if not session.get_config_variable("region"):

@@ -45,13 +45,14 @@ class Relay:
         self._cluster, self._store, self._metrics = cluster, store, metrics
         self._lease = Lease(store, "relay", settings.session_timeout)
         self._transactional_id = transactional_id(settings, store)
+        self._was_working = False
 
     def run(self, health: Health, stop: threading.Event) -> None:
         """On a stop it empties the outbox first, if it can."""
         while not stop.is_set():
             with health.attempt("relay"):
                 if self._lease.held():
-                    self._lead(health, stop)
+                    self._lead_or_restart(health, stop)
                 else:
                     stop.wait(WAKE_SECONDS)
         with suppress(OutageError):
@@ -67,6 +68,16 @@ class Relay:
                 self._lead(health, stop)
             else:
                 time.sleep(WAKE_SECONDS)
+
+    def _lead_or_restart(self, health: Health, stop: threading.Event) -> None:
+        """The death of one broker of several can end a producer. It is an outage if the next fails too."""
+        self._was_working = False
+        try:
+            self._lead(health, stop)
+        except OutageError as outage:
+            if outage.dependency != "kafka" or not self._was_working:
+                raise
+            log.info("The relay starts again. %s", outage)
 
     def _lead(self, health: Health, stop: threading.Event) -> None:
         # A transaction that failed or timed out may have committed all the same, so any failure ends this
@@ -98,6 +109,7 @@ class Relay:
                             return
                         self._publish(producer, source, page)
                 health.working("relay")
+                self._was_working = True
                 if stopping:
                     return
 
@@ -109,11 +121,11 @@ class Relay:
                 alert = stored.alert
                 headers = [(ID_HEADER, alert.id.encode()), (STORE_HEADER, self._store.id.encode())]
                 sent.append(producer.send(self._topic, stored.payload, alert.user.encode(), headers))
-            places = [future.get(SILENCE_SECONDS) for future in sent]
+            places = [future.get(REQUEST_SECONDS) for future in sent]
             producer.commit_transaction()
             return {place.partition: place.offset + 1 for place in places}
 
-        ends = within(SILENCE_SECONDS, transact)
+        ends = within(REQUEST_SECONDS, transact)
         arrived = np.array([stored.arrived_at for stored in page])
         self._metrics.alert_latency.observe_many((time.time() - arrived).clip(0))
         self._metrics.relayed.inc(len(page))

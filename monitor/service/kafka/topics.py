@@ -19,12 +19,18 @@ from kafka.errors import (
 )
 
 from monitor.errors import MonitorError
-from monitor.service.kafka.clients import REQUEST_SECONDS, SILENCE_SECONDS, Cluster, discard, within
+from monitor.service.kafka.clients import (
+    REQUEST_SECONDS,
+    SILENCE_SECONDS,
+    TRY_SECONDS,
+    Cluster,
+    discard,
+    within,
+)
 from monitor.service.outage import OutageError
 
 log = logging.getLogger(__name__)
 
-TRY_SECONDS = 5
 # Each asks by default for more brokers than one, and Kafka then waits for them without saying so.
 REPLICA_SETTINGS = (
     "offsets.topic.replication.factor",

@@ -55,7 +55,8 @@ def _snappy(packed: bytes) -> Iterator[Any]:
 
 
 def _xerial_blocks(packed: bytes) -> Iterator[bytes]:
-    stream = io.BytesIO(packed[XERIAL_HEADER_BYTES:])
+    stream = io.BytesIO(packed)
+    stream.seek(XERIAL_HEADER_BYTES)
     while size := stream.read(4):
         yield stream.read(int.from_bytes(size))
 
