@@ -8,28 +8,31 @@ import random
 import secrets
 import sys
 import tempfile
-import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from itertools import count, cycle, islice
+from itertools import count, cycle, islice, zip_longest
 from pathlib import Path
 
 import orjson
 from kafka import KafkaProducer
+from kafka.errors import KafkaError
 from kafka.partitioner import murmur2
 
 from monitor.corpora.invented import invent_corpus
 from monitor.messages import Alert, Writing
 from monitor.records import to_record
+from monitor.service.kafka.clients import construct, discard
 from monitor.service.store import alerts, users
 from monitor.service.store.inspection import count_users
 from monitor.service.store.store import open_store
 from monitor.training.train import train
-from scripts.faults import FAULTS, WORKERS, Deployment
-from scripts.kafka_broker import KafkaBroker
+from scripts.faults import FAULTS, ROUND, WORKERS, Deployment, patiently
+from scripts.kafka_broker import three_brokers
 from scripts.postgres_server import PostgresServer
-from scripts.service_process import read_topic, wait_until
+from scripts.service_process import read_topic
 
 PARTITIONS = 6
 BAD_RECORD = b"{not a writing"
@@ -47,10 +50,12 @@ LOG_COMMITS = """
 
 @dataclass
 class Findings:
+    brokers: int
     faults: Counter
     writings: int
     users: int
     alerts: int
+    failed_starts: int
     locks_broken: int
     alerts_in_doubt: int
     """Alerts that a relay found on the topic though the store did not know of them."""
@@ -59,9 +64,10 @@ class Findings:
     def __str__(self):
         return "\n".join(
             [
-                f"{WORKERS} workers, {self.faults.total()} faults, {self.writings:,} writings by "
-                f"{self.users:,} users, {self.alerts:,} alerts",
+                f"{WORKERS} workers, {self.brokers} brokers, {self.faults.total()} faults, "
+                f"{self.writings:,} writings by {self.users:,} users, {self.alerts:,} alerts",
                 *(f"  {times:3} {name.replace('_', ' ')}" for name, times in sorted(self.faults.items())),
+                f"Workers started again after an outage at their start: {self.failed_starts}.",
                 f"Frozen sessions ended: {self.locks_broken}. Alerts found published but unmarked: "
                 f"{self.alerts_in_doubt}.",
                 *(f"{name}: {number}" for name, number in self.wrong.items()),
@@ -75,8 +81,9 @@ def invent_feed(size, rng):
     def histories():
         for batch in count():
             for user, history in invent_corpus(200, rng.randrange(2**32)).histories().items():
-                # Without ids, nothing but the offsets keeps a writing from counting twice.
-                change = {"user": f"{batch}-{user}"} | ({"id": None} if rng.random() < 0.5 else {})
+                # Without ids and times, nothing but the offsets keeps a writing from counting twice.
+                bare = {"id": None, "time": None} if rng.random() < 0.5 else {}
+                change = {"user": f"{batch}-{user}"} | bare
                 yield [writing.model_copy(update=change) for writing in history[::-1]], rng.random() < 0.2
 
     feed, newcomers = [], histories()
@@ -96,79 +103,91 @@ def invent_feed(size, rng):
 
 
 class Feeder:
-    """Sends part of the feed in the background, through any outage."""
+    """Sends parts of the feed through any outage. A record in doubt is sent again, as a platform would."""
 
     def __init__(self, address, topic, rng):
-        patience = {"delivery_timeout_ms": 600_000, "max_block_ms": 600_000, "reconnect_backoff_max_ms": 500}
-        self._producer = KafkaProducer(
-            bootstrap_servers=address, linger_ms=20, metadata_max_age_ms=2000, **patience
-        )
-        self._topic, self._rng = topic, rng
-        self._thread = None
+        self._address, self._topic, self._rng = address, topic, rng
+        self._producer = None
+        self.ends = {}
+        """The offset after the last record that each partition has acknowledged."""
 
-    def start(self, part):
-        self._thread = threading.Thread(target=self._send, args=[part], daemon=True)
-        self._thread.start()
+    def send(self, part):
+        unsent = list(part)
 
-    def _send(self, part):
-        started = time.monotonic()
-        partitions = len(self._producer.partitions_for(self._topic))
-        for index, (user, record, scattered) in enumerate(part):
-            time.sleep(max(0, started + SECONDS_OF_LOAD * index / len(part) - time.monotonic()))
-            key = None if scattered else user.encode()
-            place = (self._rng.randrange(partitions) if scattered else murmur2(key)) % partitions
-            self._producer.send(self._topic, record, key, partition=place)
+        def all_sent():
+            unsent[:] = self._try(unsent, SECONDS_OF_LOAD * len(unsent) / max(len(part), 1))
+            if unsent:
+                self.close()
+            return not unsent
 
-    def finish(self):
-        self._thread.join()
-        self._producer.flush(300)
+        patiently(all_sent, "the brokers to take the feed")
+
+    def _try(self, part, seconds):
+        """Returns what was not acknowledged."""
+        timing = {"linger_ms": 20, "metadata_max_age_ms": 2000, "reconnect_backoff_max_ms": 500}
+        self._producer = self._producer or construct(KafkaProducer, bootstrap_servers=self._address, **timing)
+        started, futures = time.monotonic(), []
+        with suppress(KafkaError):
+            partitions = len(self._producer.partitions_for(self._topic))
+            for index, (user, record, scattered) in enumerate(part):
+                time.sleep(max(0, started + seconds * index / len(part) - time.monotonic()))
+                key = None if scattered else user.encode()
+                place = (self._rng.randrange(partitions) if scattered else murmur2(key)) % partitions
+                futures.append(self._producer.send(self._topic, record, key, partition=place))
+            self._producer.flush(60)
+        unsent = []
+        for each, future in zip_longest(part, futures):
+            if future and future.succeeded():
+                place = future.value
+                self.ends[place.partition] = max(self.ends.get(place.partition, 0), place.offset + 1)
+            else:
+                unsent.append(each)
+        return unsent
 
     def close(self):
-        self._producer.close(30)
+        if self._producer:
+            discard(self._producer)
+            self._producer = None
 
 
-def run(broker, postgres, model_file, folder, writings, faults, seed, say=print):
+def run(brokers, postgres, model_file, folder, writings, faults, seed, only=None, say=print):
     rng = random.Random(seed)
     feed = invent_feed(writings, rng)
-    plan = list(islice(cycle(FAULTS), faults))
+    plan = list(islice(cycle(fault for fault in ROUND if not only or fault.__name__ in only), faults))
     rng.shuffle(plan)
     model_file.save(folder / "model")
     name = secrets.token_hex(4)
     topics = {f"{kind}_topic": f"{kind}-{name}" for kind in ("writings", "alerts", "verdicts")}
-    deployment = Deployment(
-        broker, postgres, folder, rng, model=folder / "model", partitions=PARTITIONS, **topics
-    )
-    try:
-        deployment.settle()
+    settings = {"model": folder / "model", "partitions": PARTITIONS, **topics}
+    with (
+        closing(Deployment(brokers, postgres, folder, rng, **settings)) as deployment,
+        closing(Feeder(deployment.address, topics["writings_topic"], random.Random(seed))) as feeder,
+        ThreadPoolExecutor(1) as background,
+    ):
+        deployment.settle({})
         with deployment.connect() as connection:
             connection.execute(LOG_COMMITS)
-        feeder = Feeder(broker.address, topics["writings_topic"], random.Random(seed))
         for index, fault in enumerate(plan):
             say(f"{time.strftime('%X')} fault {index + 1} of {faults}: {fault.__name__}")
-            feeder.start(feed[len(feed) * index // faults : len(feed) * (index + 1) // faults])
+            part = feed[len(feed) * index // faults : len(feed) * (index + 1) // faults]
+            feeding = background.submit(feeder.send, part)
             time.sleep(rng.uniform(0.3, 1.3))
             fault(deployment)
-            feeder.finish()
-            deployment.settle()
-        feeder.close()
-        records = read_topic(broker.address, topics["writings_topic"])
-        if Counter(record.value for record in records) != Counter(record for _, record, _ in feed):
+            feeding.result()
+            deployment.settle(feeder.ends)
+        say(f"{time.strftime('%X')} comparing")
+        records = _read(deployment, "writings_topic")
+        if Counter(record for _, record, _ in feed) - Counter(record.value for record in records):
             raise RuntimeError("The writings topic does not hold the feed, so the run shows nothing.")
-        _drain(deployment, records)
+        deployment.settle({record.partition: record.offset + 1 for record in records})
+        for worker in deployment.workers:
+            worker.terminate()
         return _compare(deployment, model_file.engine(None), records, Counter(each.__name__ for each in plan))
-    finally:
-        deployment.close()
 
 
-def _drain(deployment, records):
-    ends = {record.partition: record.offset + 1 for record in records}
-    with deployment.connect() as connection:
-        offsets = "SELECT part, next_offset FROM monitor_progress WHERE source LIKE 'kafka:%'"
-        outbox = "SELECT FROM monitor_alerts WHERE relayed_at IS NULL"
-        wait_until(lambda: ends.items() <= dict(connection.execute(offsets)).items(), 300, "the last offsets")
-        wait_until(lambda: not connection.execute(outbox).rowcount, 300, "an empty outbox")
-    for worker in deployment.workers:
-        worker.terminate()
+def _read(deployment, topic):
+    # In a list, since a topic that is empty has been read too.
+    return patiently(lambda: [read_topic(deployment.address, deployment.settings[topic])], topic)[0]
 
 
 def _compare(deployment, engine, records, faults):
@@ -192,7 +211,7 @@ def _compare(deployment, engine, records, faults):
         in_store = Counter(alert.model_dump_json() for alert in alerts.listed(store))
     surplus = [(found.k if found else 0) - state.k for state, found in pairs]
     expected = Counter(alert.model_dump_json() for alert in replay.alerts.values())
-    published = read_topic(deployment.broker.address, deployment.settings["alerts_topic"])
+    published = _read(deployment, "alerts_topic")
     on_topic = Counter(Alert.model_validate_json(record.value).model_dump_json() for record in published)
     log = "".join(worker.log.read_text() for worker in deployment.started).splitlines()
     wrong = {
@@ -207,20 +226,26 @@ def _compare(deployment, engine, records, faults):
     }
     broken = sum(int(line.split()[3]) for line in log if "fell silent" in line)
     in_doubt = sum(int(line.split()[2]) for line in log if "on the topic already" in line)
-    return Findings(faults, len(replay.positions), len(pairs), len(replay.alerts), broken, in_doubt, wrong)
+    sizes = len(replay.positions), len(pairs), len(replay.alerts)
+    return Findings(
+        len(deployment.brokers), faults, *sizes, deployment.failed_starts, broken, in_doubt, wrong
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m scripts.fault_run", description=__doc__)
     parser.add_argument("--writings", type=int, default=200_000)
-    parser.add_argument("--faults", type=int, default=3 * len(FAULTS))
+    parser.add_argument("--faults", type=int, default=len(ROUND))
     parser.add_argument("--seed", type=int, default=0)
+    names = [fault.__name__ for fault in FAULTS]
+    parser.add_argument("--only", nargs="+", choices=names, metavar="FAULT", help=", ".join(names))
     arguments = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
     folder = Path(tempfile.mkdtemp(prefix="fault-run-"))
-    print(f"The workers' logs are in {folder}.")
+    print(f"The workers' logs and the brokers' files are in {folder}.")
     model_file = train(invent_corpus(300, seed=1))
-    with tempfile.TemporaryDirectory() as data, KafkaBroker(data) as broker, PostgresServer() as postgres:
-        findings = run(broker, postgres, model_file, folder, **vars(arguments))
+    with three_brokers(folder) as brokers, PostgresServer() as postgres:
+        findings = run(brokers, postgres, model_file, folder, **vars(arguments))
     print(findings)
     sys.exit(any(findings.wrong.values()))
 

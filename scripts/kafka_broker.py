@@ -1,4 +1,4 @@
-"""Run one Apache Kafka broker on loopback, with no Docker. It needs Java 17 or newer, and Maven."""
+"""Run Apache Kafka on loopback, with no Docker. It needs Java 17 or newer, and Maven."""
 
 import argparse
 import base64
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from kafka import KafkaAdminClient
@@ -16,7 +17,7 @@ from kafka.errors import KafkaError
 
 from monitor.service.kafka.clients import construct
 from scripts.links import Link
-from scripts.servers import MissingProgramError, Server, free_ports
+from scripts.servers import MissingProgramError, Server, free_ports, together
 
 KAFKA_VERSION = "4.4.0"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
@@ -51,6 +52,14 @@ ONE_NODE = {
     "broker.heartbeat.interval.ms": 500,
     "log.cleaner.dedupe.buffer.size": 8 << 20,
 }
+THREE_NODES = {
+    "default.replication.factor": 3,
+    "min.insync.replicas": 2,
+    "offsets.topic.replication.factor": 3,
+    "transaction.state.log.replication.factor": 3,
+    "transaction.state.log.min.isr": 2,
+    "replica.fetch.backoff.ms": 200,
+}
 
 
 def jars():
@@ -80,16 +89,24 @@ class KafkaBroker(Server):
     A client that starts from `link.address` reaches the broker only through `link`. `address` is direct.
     """
 
-    def __init__(self, folder, port=None, listeners=(), properties=None):
+    def __init__(self, folder, port=None, listeners=(), properties=None, heap="768m"):
         super().__init__(folder)
         if not shutil.which("java"):
             raise MissingProgramError("Kafka needs Java 17. On Debian: apt install default-jre-headless")
-        self.java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{jars()}/*"]
+        self.java = [
+            "java",
+            f"-Xmx{heap}",
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            f"{jars()}/*",
+        ]
         self.java.append("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
         names = ["PLAINTEXT", "CONTROLLER", "LINKED", *listeners]
         self.ports = dict(zip(names, free_ports(len(names)), strict=True))
         self.ports["PLAINTEXT"] = port or self.ports["PLAINTEXT"]
         self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
+        self.cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         self.link = Link(self.ports["LINKED"])
         advertised = self.ports | {"LINKED": self.link.port}
         self.properties = {
@@ -109,8 +126,7 @@ class KafkaBroker(Server):
         settings.write_text("".join(f"{name}={value}\n" for name, value in self.properties.items()))
         options = {"stdout": log, "stderr": log, "umask": 0o077}
         if not (self.folder / "data" / "meta.properties").exists():
-            cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-            storage = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", "--config", settings]
+            storage = ["kafka.tools.StorageTool", "format", f"--cluster-id={self.cluster_id}", "-c", settings]
             subprocess.run([*self.java, *storage], **options)
         return subprocess.Popen([*self.java, "kafka.Kafka", settings], **options)
 
@@ -130,6 +146,23 @@ class KafkaBroker(Server):
 
 def _listeners(ports):
     return ",".join(f"{name}://127.0.0.1:{port}" for name, port in ports.items())
+
+
+@contextmanager
+def three_brokers(folder):
+    """A running cluster, as a list. Each record is on all three, and acknowledged once it is on two."""
+    with ExitStack() as stack:
+        brokers = [
+            stack.push(
+                KafkaBroker(Path(folder, f"broker-{n}"), None, (), THREE_NODES | {"node.id": n}, "384m")
+            )
+            for n in (1, 2, 3)
+        ]
+        voters = ",".join(f"{b.properties['node.id']}@127.0.0.1:{b.ports['CONTROLLER']}" for b in brokers)
+        for broker in brokers:
+            broker.cluster_id, broker.properties["controller.quorum.voters"] = brokers[0].cluster_id, voters
+        together(KafkaBroker.start, brokers)
+        yield brokers
 
 
 def main():

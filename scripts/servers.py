@@ -1,11 +1,13 @@
 """What the local Kafka and PostgreSQL have in common."""
 
 import os
+import random
 import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -13,12 +15,22 @@ class MissingProgramError(Exception):
     """This machine lacks something that a server needs. The message says what."""
 
 
+# Below the ports that the system hands out, one of which a client could take while a server restarts.
+_PORTS = iter(random.SystemRandom().sample(range(12_000, 32_000), 20_000))
+
+
 def free_ports(count):
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [each.getsockname()[1] for each in sockets]
-    for each in sockets:
-        each.close()
+    ports = []
+    while len(ports) < count:
+        with suppress(OSError), socket.create_server(("127.0.0.1", next(_PORTS))) as probe:
+            ports.append(probe.getsockname()[1])
     return ports
+
+
+def together(action, servers):
+    """The brokers of a cluster start only once most of them are starting."""
+    with ThreadPoolExecutor(len(servers)) as pool:
+        list(pool.map(action, servers))
 
 
 class Server:
@@ -55,6 +67,8 @@ class Server:
         return self
 
     def stop(self, crash=False):
+        if self.process is None:
+            return
         self.process.send_signal(self.CRASH_SIGNAL if crash else self.STOP_SIGNAL)
         try:
             self.process.wait(60)

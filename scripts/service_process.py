@@ -90,6 +90,7 @@ class ServiceProcess:
 
 def read_topic(address, topic, isolation="read_committed"):
     """Every record on a topic, read with none of the service's own code."""
+    deadline = time.monotonic() + 300
     with closing(KafkaAdminClient(bootstrap_servers=address)) as admin:
         (description,) = admin.describe_topics([topic])
     places = [TopicPartition(topic, number) for number in range(len(description["partitions"]))]
@@ -99,6 +100,8 @@ def read_topic(address, topic, isolation="read_committed"):
         consumer.assign(places)
         ends = consumer.end_offsets(places)
         while any(consumer.position(place) < ends[place] for place in places):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"{topic} cannot be read to its end.")
             for some in consumer.poll(50, max_records=10_000).values():
                 records += some
     return records

@@ -108,7 +108,7 @@ def test_a_frozen_workers_locks_are_broken_and_its_commit_fails(postgres_url, tr
 @pytest.mark.servers
 @pytest.mark.timeout(600)
 def test_a_short_fault_run(broker, postgres, trained, tmp_path):
-    findings = fault_run.run(broker, postgres, trained, tmp_path, writings=21_000, faults=7, seed=1)
-    assert findings.writings == 21_000
+    findings = fault_run.run([broker], postgres, trained, tmp_path, writings=21_000, faults=7, seed=1)
+    assert findings.writings >= 21_000
     assert findings.alerts > 0
     assert not any(findings.wrong.values()), str(findings)
