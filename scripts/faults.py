@@ -72,7 +72,9 @@ class Deployment:
     def settle(self, ends):
         """Wait until all is well and counted up to these offsets, so that no fault mends the one before."""
         self._await_replicas()
-        patiently(lambda: all(map(self._is_at_work, self.workers)), "every worker to be at work")
+        for place in range(WORKERS):
+            what = f"the worker of {self.workers[place].log} to be ready, with partitions"
+            patiently(lambda place=place: self._is_at_work(self.workers[place]), what)
         offsets = "SELECT part, next_offset FROM monitor_progress WHERE source LIKE 'kafka:%'"
         outbox = "SELECT FROM monitor_alerts WHERE relayed_at IS NULL"
         with self.connect() as connection:
