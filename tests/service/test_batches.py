@@ -198,6 +198,11 @@ def test_bytes_of_no_codec_are_a_bad_batch(name):
     assert refusal.value.reason == "bad_batch"
 
 
+def test_an_lz4_frame_that_is_cut_off_is_a_bad_batch():
+    with pytest.raises(BadRecord):
+        unpack(3, codec.lz4_encode(b"word " * 100)[:-8])
+
+
 def send_as_one_batch(feed, topic, values, name="zstd"):
     sizes = {"batch_size": 1 << 30, "max_request_size": 1 << 30}
     options = {"bootstrap_servers": feed.address, "compression_type": name, "linger_ms": 60_000}

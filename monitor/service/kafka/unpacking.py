@@ -48,6 +48,17 @@ def _streamed(opener: Callable[[io.BytesIO], Any], packed: bytes) -> Iterator[by
         yield from iter(partial(stream.read, PIECE_BYTES), b"")
 
 
+def _lz4(packed: bytes) -> Iterator[bytes]:
+    """Opening it as a file would cost several times as much as unpacking a small batch."""
+    context, rest, ended = lz4.frame.create_decompression_context(), memoryview(packed), False
+    while not ended:
+        piece, used, ended = lz4.frame.decompress_chunk(context, rest, max_length=PIECE_BYTES)
+        if not (piece or used):
+            raise EOFError
+        rest = rest[used:]
+        yield piece
+
+
 def _snappy(packed: bytes) -> Iterator[Any]:
     for block in _xerial_blocks(packed) if packed.startswith(XERIAL_MAGIC) else [packed]:
         _check_size(cramjam.snappy.decompress_raw_len(block))
@@ -65,7 +76,7 @@ def _xerial_blocks(packed: bytes) -> Iterator[bytes]:
 _CODECS: dict[int, Callable[[bytes], Iterator[bytes]]] = {
     1: partial(_streamed, gzip.open),
     2: _snappy,
-    3: partial(_streamed, lz4.frame.open),
+    3: _lz4,
     4: partial(
         _streamed, lambda file: zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
     ),
