@@ -26,7 +26,7 @@ class Assessment(NamedTuple):
     risk: float
     threshold: float
     alert: Alert | None
-    """Set on the one writing that raises the user's alert."""
+    """Set on a writing that raises an alert: the user's first, or a `worsened` one."""
     duplicate: bool
     """Whether the writing's id was seen before, so that it changed nothing."""
 

@@ -11,8 +11,9 @@ import numpy as np
 import orjson
 
 from monitor.arrays import Floats, Ints, ordinals
+from monitor.cases import follow
 from monitor.features.batches import Batch
-from monitor.messages import Alert, Evidence, WeightyWriting, Writing
+from monitor.messages import Alert, Evidence, Reason, WeightyWriting, Writing
 from monitor.models.base import Model
 from monitor.policies.base import Policy, Scores, passes
 from monitor.repeats import sift, sift_one
@@ -34,6 +35,8 @@ class Scored(NamedTuple):
     positions: list[int]
     """Each row's index among the writings given."""
     scores: Scores
+    new_ids: list[bytes]
+    """For each of those users, the digests of the ids that counted."""
 
 
 class Step(NamedTuple):
@@ -45,6 +48,7 @@ class Step(NamedTuple):
     thresholds: Floats
     alerts: dict[int, Alert]
     """By the index of the triggering writing, ascending."""
+    new_ids: list[bytes]
 
 
 @dataclass(frozen=True)
@@ -53,38 +57,47 @@ class Engine:
     policy: Policy
     version: str
     """The name by which alerts refer to the model."""
+    deployment: str = ""
+    """Goes into each alert's id, so that a verdict meant for one deployment closes no alert of another."""
     _pages: dict[int, list[float]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def step(self, states: Mapping[str, UserState], writings: Sequence[Writing]) -> Step:
         """Score a batch and raise its alerts. A user who is not in `states` is new."""
-        after, bounds, positions, scores = score(self.model, states, writings)
+        after, bounds, positions, scores, new_ids = score(self.model, states, writings)
         thresholds = self.policy.thresholds(scores)
         due = passes(scores.informative, scores.risk, thresholds).nonzero()[0]
+        due_owners = set((bounds.searchsorted(due, "right") - 1).tolist())
+        watched = [
+            (owner, user, state)
+            for owner, (user, state) in enumerate(after.items())
+            if state.case or owner in due_owners
+        ]
         alerts = {}
-        if len(due):
-            users = list(after)
-            for row, owner in zip(
-                due.tolist(), (bounds.searchsorted(due, "right") - 1).tolist(), strict=True
-            ):
-                user = users[owner]
-                if not after[user].alerted:
-                    after[user] = after[user]._replace(alerted=True)
-                    # The alert shows the evidence as it stood at its own k, wherever the batch ends.
-                    so_far = [writings[position] for position in positions[bounds[owner] : row + 1]]
-                    state = score(self.model, states, so_far).states[user]
-                    alerts[positions[row]] = self._alert(state, so_far[-1], float(thresholds[row]))
-        return Step(after, positions, scores, thresholds, dict(sorted(alerts.items())))
+        for owner, user, state in watched:
+            case, (start, end) = state.case, bounds[owner : owner + 2].tolist()
+            columns = (own[start:end].tolist() for own in (scores.informative, scores.risk, thresholds))
+            for row, informative, risk, threshold in zip(range(start, end), *columns, strict=True):
+                if informative:
+                    case, reason = follow(case, state.k - (end - 1 - row), risk, threshold)
+                    if reason:
+                        # The alert shows the evidence as it stood at its own k, wherever the batch ends.
+                        so_far = [writings[position] for position in positions[start : row + 1]]
+                        then = score(self.model, states, so_far).states[user]
+                        alerts[positions[row]] = self._alert(then, so_far[-1], threshold, reason)
+            after[user] = state._replace(case=case)
+        return Step(after, positions, scores, thresholds, dict(sorted(alerts.items())), new_ids)
 
     def step_one(self, state: UserState, writing: Writing) -> tuple[UserState, float, Alert | None]:
         """`step` for one writing: the state, the threshold and any alert. A repeat gets `state` itself."""
-        if (new_id := sift_one(state.seen_ids, writing)) is None:
+        if (new_id := sift_one(state, writing)) is None:
             return state, self.threshold(state.k), None
         evidence, risk, informative, weight, signals = self.model.accumulate_one(state.evidence, writing)
         state = state.after((writing,), (weight,), new_id, evidence, risk)
         threshold = self.threshold(state.k) if signals is None else self._thresholds(state.k, 1, signals)[0]
-        if state.alerted or not passes(informative, risk, threshold):
+        if not (informative and (state.case or risk >= threshold)):
             return state, threshold, None
-        return state._replace(alerted=True), threshold, self._alert(state, writing, threshold)
+        case, reason = follow(state.case, state.k, risk, threshold)
+        return state._replace(case=case), threshold, reason and self._alert(state, writing, threshold, reason)
 
     def threshold(self, k: int) -> float:
         """The threshold at a user's k-th writing, with no signal from the model."""
@@ -99,9 +112,12 @@ class Engine:
         scores = Scores(first_k + np.arange(rows), np.zeros(rows), np.ones(rows, np.bool_), None, signals)
         return list(self.policy.thresholds(scores).tolist())
 
-    def _alert(self, state: UserState, trigger: Writing, threshold: float) -> Alert:
+    def _alert(self, state: UserState, trigger: Writing, threshold: float, reason: Reason) -> Alert:
+        # A user's k starts again after erasure or expiry, so the triggering record is part of the id.
+        record = trigger.id or [trigger.time, trigger.title, trigger.text]
         return Alert(
-            id=_alert_id(state, trigger),
+            id=_alert_id(self.deployment, trigger.user, state.episode, state.k, record),
+            reason=reason,
             user=trigger.user,
             k=state.k,
             risk=state.risk,
@@ -126,7 +142,7 @@ def score(model: Model, states: Mapping[str, UserState], writings: Sequence[Writ
     grouped = [writings[position] for position in positions]
     batch = Batch(grouped, np.array(bounds))
 
-    counts, new_ids = sift([state.seen_ids for state in before], *batch)
+    counts, new_ids = sift(before, *batch)
     if np.count_nonzero(counts) < len(counts):
         kept = sorted(compress(positions, counts))
         scored = score(model, states, [writings[position] for position in kept])
@@ -141,7 +157,7 @@ def score(model: Model, states: Mapping[str, UserState], writings: Sequence[Writ
         after[user] = state.after(grouped[start:end], weights[start:end], *gathered)
     k_before = np.array([state.k for state in before], np.int64)
     k = ordinals(batch.bounds) + np.repeat(k_before, np.diff(batch.bounds))
-    return Scored(after, batch.bounds, positions, Scores(k, risk, informative, None, signals))
+    return Scored(after, batch.bounds, positions, Scores(k, risk, informative, None, signals), new_ids)
 
 
 def explain(model: Model, state: UserState) -> Evidence:
@@ -152,7 +168,25 @@ def explain(model: Model, state: UserState) -> Evidence:
     )
 
 
-def _alert_id(state: UserState, trigger: Writing) -> str:
-    # A user's k starts again after erasure or expiry, so the triggering record is part of the id.
-    record = trigger.id or [trigger.time, trigger.title, trigger.text]
-    return hashlib.sha256(orjson.dumps([trigger.user, state.episode, state.k, record])).hexdigest()[:32]
+def alert_after_verdict(answered: Alert, state: UserState, model: Model, version: str) -> Alert:
+    """For a case that opens on evidence which the verdict on an earlier alert did not speak for."""
+    assert state.case
+    return answered.model_copy(
+        update={
+            "id": _alert_id(answered.id, state.k),
+            "reason": "threshold",
+            "k": state.k,
+            "risk": state.risk,
+            "threshold": state.case.threshold,
+            "model": version,
+            "evidence": explain(model, state),
+            "episode": state.episode,
+            "writing_id": None,
+            "writing_time": None,
+        }
+    )
+
+
+def _alert_id(*cause: object) -> str:
+    """The same cause gives the same id, in a retry, after a restart and in a restored store."""
+    return hashlib.sha256(orjson.dumps(cause)).hexdigest()[:32]

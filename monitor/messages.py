@@ -175,10 +175,15 @@ class Evidence(BaseModel):
     terms: list[WeightyTerm]
 
 
+Reason = Literal["threshold", "worsened"]
+"""Why an alert was raised: an episode's first pass of the threshold, or a turn for the worse after it."""
+
+
 class Alert(BaseModel):
     """A request that a person look at a user."""
 
     id: str
+    reason: Reason = "threshold"
     user: str
     k: int
     risk: float

@@ -202,8 +202,8 @@ class ModelFile:
         cost_ratio = (self._costs.false_alert_cost or self._base_rate) / (self._costs.miss_cost or 1)
         return self._parse(name).build(self.manifest.policies.get(protocol), self._shift, cost_ratio)
 
-    def engine(self, policy: str | None = None) -> Engine:
-        return Engine(self.model, self.policy(policy), self.version)
+    def engine(self, policy: str | None = None, deployment: str | None = None) -> Engine:
+        return Engine(self.model, self.policy(policy), self.version, deployment or self.version)
 
     def cautions(self, policy: str | None = None) -> list[str]:
         """What whoever picks this policy should be told."""

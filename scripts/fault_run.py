@@ -24,6 +24,7 @@ from kafka.partitioner import murmur2
 from monitor.corpora.invented import invent_corpus
 from monitor.messages import Alert, Writing
 from monitor.records import to_record
+from monitor.service.following import deployment_name
 from monitor.service.kafka.clients import construct, discard
 from monitor.service.store import alerts, users
 from monitor.service.store.inspection import count_users
@@ -182,7 +183,7 @@ def run(brokers, postgres, model_file, folder, writings, faults, seed, only=None
         deployment.settle({record.partition: record.offset + 1 for record in records})
         for worker in deployment.workers:
             worker.terminate()
-        return _compare(deployment, model_file.engine(None), records, Counter(each.__name__ for each in plan))
+        return _compare(deployment, model_file, records, Counter(each.__name__ for each in plan))
 
 
 def _read(deployment, topic):
@@ -190,7 +191,7 @@ def _read(deployment, topic):
     return patiently(lambda: [read_topic(deployment.address, deployment.settings[topic])], topic)[0]
 
 
-def _compare(deployment, engine, records, faults):
+def _compare(deployment, model_file, records, faults):
     with deployment.connect() as connection:
         logged = "SELECT part, start, stop FROM commits WHERE source LIKE 'kafka:%' ORDER BY number"
         commits = connection.execute(logged).fetchall()
@@ -201,11 +202,13 @@ def _compare(deployment, engine, records, faults):
         for offset in range(start, stop):
             turn.setdefault((part, offset), len(turn))
     in_order = sorted(records, key=lambda record: turn.get((record.partition, record.offset), len(turn)))
-    replay = engine.step({}, [Writing(**orjson.loads(r.value)) for r in in_order if r.value != BAD_RECORD])
+    writings = [Writing(**orjson.loads(record.value)) for record in in_order if record.value != BAD_RECORD]
 
     with open_store(deployment.url) as store:
+        name = deployment_name(store, model_file, deployment.settings["alerts_topic"])
+        replay = model_file.engine(None, name).step({}, writings)
         with store.reading() as transaction:
-            stored, _ = users.load(transaction, [store.key(user) for user in replay.states])
+            stored = users.load(transaction, [store.key(user) for user in replay.states]).states
         pairs = [(state, stored.get(store.key(user))) for user, state in replay.states.items()]
         strangers = count_users(store, 0)[0] - len(stored)
         in_store = Counter(alert.model_dump_json() for alert in alerts.listed(store))

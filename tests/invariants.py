@@ -16,12 +16,17 @@ def run(engine, feed, cuts=()):
             assert key not in rows
             rows[key] = step.scores.risk[row], step.scores.informative[row], step.thresholds[row]
         for alert in step.alerts.values():
-            assert alert.user not in alerts
-            alerts[alert.user] = alert
+            _keep(alerts, alert)
         states |= {
-            user: UserState.unpack(state.pack(), state.seen_ids) for user, state in step.states.items()
+            user: UserState.unpack(state.pack(), state.older_ids) for user, state in step.states.items()
         }
     return rows, alerts, states
+
+
+def _keep(alerts, alert):
+    """A user's first alert goes under their name, and a later one under their name and its k."""
+    assert (alert.reason == "threshold") == (alert.user not in alerts)
+    alerts[alert.user if alert.reason == "threshold" else (alert.user, alert.k)] = alert
 
 
 def run_one_by_one(engine, feed):
@@ -33,7 +38,7 @@ def run_one_by_one(engine, feed):
         if state is not before:
             states[writing.user], rows[writing.user, state.k] = state, (state.risk, threshold)
         if alert:
-            assert alerts.setdefault(alert.user, alert) is alert
+            _keep(alerts, alert)
     return rows, alerts, states
 
 
@@ -62,4 +67,6 @@ def assert_no_look_ahead(engine, feed, length):
     early_rows, early_alerts, _ = run(engine, [writing for writing in feed if writing.user == user][:length])
     assert early_rows.items() <= rows.items()
     seen = max(k for _, k in early_rows)
-    assert early_alerts == {name: alert for name, alert in alerts.items() if name == user and alert.k <= seen}
+    assert early_alerts == {
+        name: alert for name, alert in alerts.items() if alert.user == user and alert.k <= seen
+    }

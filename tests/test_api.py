@@ -11,9 +11,8 @@ def test_one_at_a_time_all_at_once_and_replay_agree(trained, model_path, invente
     assert assessments == [one_by_one.observe(writing) for writing in feed]
     assert [own.duplicate for own in assessments] == [False] * (len(feed) - 40) + [True] * 40
     delays = replay(trained, invented_test)[0].delays
-    assert {own.user: own.k for own in assessments if own.alert} == {
-        user: k for user, k in delays.items() if k
-    }
+    firsts = [(own.user, own.k) for own in assessments if own.alert and own.alert.reason == "threshold"]
+    assert sorted(firsts) == sorted((user, k) for user, k in delays.items() if k)
 
 
 def test_an_invalid_writing_counts_none_of_its_batch(model_path):

@@ -4,6 +4,7 @@ import pickle
 import random
 import subprocess
 import sys
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from monitor.engine import explain
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.policies.costs import Costs
-from monitor.state import ID_WINDOW, UserState
+from monitor.state import UserState
 from tests.invariants import (
     assert_batching_changes_nothing,
     assert_no_look_ahead,
@@ -64,8 +65,7 @@ def test_state_has_a_bound_however_long_the_history(wide_model, seed, length):
     state = run(wide_model.engine(), feed)[2]["u"]
     assert state.k == length
     assert len(state.evidence) == 4104
-    assert len(state.pack()) < 4600
-    assert len(state.seen_ids) == 8 * ID_WINDOW
+    assert len(state.pack()) < 5200
 
 
 @given(feeds, st.sampled_from(UNKNOWN_TEXTS) | st.from_regex(r"\A(zq[a-z]{3,8}[ .!]){1,200}\Z"))
@@ -81,7 +81,7 @@ def test_a_user_with_no_evidence_stands_at_the_base_rate(engines):
     assert run(engines["erde@5"], history("zzqx"))[2]["u"].risk == pytest.approx(0.25)
 
 
-def test_a_user_is_alerted_once_and_scored_on(engines):
+def test_a_user_is_scored_on_after_an_alert(engines):
     rows, alerts, states = run(
         engines["budget@0.05"], history(*[STRUGGLE] * 20, *[CALM] * 400), cuts=range(30)
     )
@@ -105,17 +105,23 @@ def test_an_alert_names_the_writings_and_terms_behind_it(trained, engines):
     assert all(word in STRUGGLE.lower() for entry in alert.evidence.terms for word in entry.term.split())
 
 
-def test_repeated_ids_count_once_within_the_window(engines):
-    feed = history(*[CALM] * ID_WINDOW)
-    assert run(engines["erde@5"], [*feed, feed[0], feed[-1]], cuts=[500])[2]["u"].k == ID_WINDOW
+@given(
+    st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 300), st.integers(1, 200)), max_size=6),
+    st.data(),
+)
+def test_an_id_counts_once_however_it_is_sent_again(engines, stretches, data):
+    sent = [(user, str(n)) for user, start, length in stretches for n in range(start, start + length)]
+    feed = [Writing(user=user, id=name, text="") for user, name in sent]
+    states = run(engines["erde@5"], feed, data.draw(st.lists(st.integers(0, len(feed)), max_size=4)))[2]
+    assert {user: state.k for user, state in states.items()} == Counter(user for user, _ in set(sent))
 
 
 @pytest.mark.parametrize("policy", POLICIES)
-def test_one_by_one_agrees_past_the_window_and_at_another_base_rate(trained, policy):
-    feed = history(*[CALM, "zzqx"] * ID_WINDOW, *[STRUGGLE] * 30)
-    feed += [feed[-ID_WINDOW], feed[-ID_WINDOW - 1]]
+def test_one_by_one_agrees_on_a_long_history_and_at_another_base_rate(trained, policy):
+    feed = history(*[CALM, "zzqx"] * 600, *[STRUGGLE] * 30)
+    feed += [feed[0], feed[-1]]
     engine = ModelFile.from_bytes(trained.to_bytes(), Costs(base_rate=0.02)).engine(policy)
-    assert run(engine, feed)[2]["u"].k == len(feed) - 1
+    assert run(engine, feed)[2]["u"].k == len(feed) - 2
     assert_one_by_one_changes_nothing(engine, feed)
 
 

@@ -77,6 +77,30 @@ groups:
           summary: Kafka no longer has records that the service expected.
           runbook: docs/monitoring.md#monitoroffsetslost
 
+      - alert: MonitorDamagedState
+        expr: |
+          sum by (job) (
+            increase(monitor_damaged_states_total[1h]) > 0
+            or monitor_damaged_states_total > 0
+              unless last_over_time(monitor_damaged_states_total[1d] offset 1h)
+          )
+        labels: {severity: critical}
+        annotations:
+          summary: The stored evidence of some users was damaged, and has started afresh.
+          runbook: docs/monitoring.md#monitordamagedstate
+
+      # A steady feed loses about one user in 2,000 an hour. The first sweep can come before the first scrape.
+      - alert: MonitorMassExpiry
+        expr: |
+          sum by (job) (
+            increase(monitor_expired_users_total[1h]) > 0
+            or monitor_expired_users_total unless last_over_time(monitor_expired_users_total[1d] offset 1h)
+          ) > 20 + max by (job) (monitor_stored_users) / 20
+        labels: {severity: warning}
+        annotations:
+          summary: Expiry has erased a large share of the users within an hour.
+          runbook: docs/monitoring.md#monitormassexpiry
+
       - alert: MonitorRejecting
         expr: |
           (job:monitor_faulty_records:increase1h >= 10)

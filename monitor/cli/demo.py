@@ -58,10 +58,10 @@ def _run(folder: Path, seed: int, report: Path) -> None:
     print(f"Trained on {len(labelled.writings):,} invented writings by {TRAINING_USERS} users.")
 
     serve_file(model_file, folder / "feed" / "writings.jsonl", folder / "monitor.db")
-    alerts = list(stored_alerts(folder / "monitor.db"))
+    alerts = [alert for alert in stored_alerts(folder / "monitor.db") if alert.reason == "threshold"]
     print(
         f"The service read {len(feed.writings):,} writings by {FEED_USERS} other users, and under "
-        f"{model_file.default_policy} raised {len(alerts)} alerts. The first:\n"
+        f"{model_file.default_policy} alerted {len(alerts)} of them. The first:\n"
     )
     rows = [
         [

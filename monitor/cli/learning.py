@@ -16,12 +16,10 @@ from monitor.errors import MonitorError
 commands = typer.Typer()
 
 EFFECTS = {
-    "confirmed": "The alert is confirmed. The user gets no other until a verdict of no-risk.",
+    "confirmed": "The alert is confirmed. The user gets another if they get worse or relapse.",
     "closed": "The alert is closed. Only new writings can raise another.",
-    "outweighed": (
-        "The alert is closed. Much of the evidence came after it, so the evidence stays: "
-        "read what `monitor explain` names now."
-    ),
+    "outweighed": "The alert is closed. Much of the evidence came after it, so the evidence stays.",
+    "superseded": "The case stays open, since the user got worse after that alert.",
     "noted": "The verdict is recorded. The user has no open alert.",
     "corrected": "The verdict replaces the earlier one.",
     "repeated": "The user has this verdict already.",
@@ -39,7 +37,7 @@ def label(
     alert: Annotated[
         str | None,
         typer.Option(
-            metavar="ID", help="An id from `monitor alerts --json`. It must be the user's latest alert."
+            metavar="ID", help="An id from `monitor alerts --json`. It must be of the user's latest case."
         ),
     ] = None,
     store: Store = None,
@@ -58,7 +56,10 @@ def label(
             "Give a user's id and then risk or no-risk, as in: monitor label u17 no-risk"
         ) from None
     with opened_store(store, config) as opened:
-        print(EFFECTS[verdicts.give(opened, verdict)])
+        effect, waiting = verdicts.give(opened, verdict)
+    print(EFFECTS[effect])
+    if waiting:
+        print(f"Alert {waiting.id} is open, at risk {waiting.risk:.3f}. Read it with `monitor explain`.")
 
 
 @commands.command()

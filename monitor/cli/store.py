@@ -1,4 +1,4 @@
-"""The commands that read or change a store: `alerts`, `explain`, `rejects` and `forget`."""
+"""The commands that read or change a store: `alerts`, `explain`, `rejects`, `forget` and `expire`."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -48,11 +48,14 @@ def print_alerts(listed: Iterable["Alert"]) -> None:
             f"{alert.risk:.3f}",
             f"{alert.threshold:.3f}",
             alert.policy,
+            alert.reason,
             ", ".join(term.term for term in alert.evidence.terms[:5]),
         )
         for alert in listed
     ]
-    print_columns(("user", "k", "risk", "threshold", "policy", "weightiest terms"), rows, "No alerts.")
+    print_columns(
+        ("user", "k", "risk", "threshold", "policy", "reason", "weightiest terms"), rows, "No alerts."
+    )
 
 
 @commands.command()
@@ -63,21 +66,25 @@ def explain(
     config: Config = None,
 ) -> None:
     """Show a user's risk, and the writings and terms behind it."""
+    from monitor.messages import user_id
     from monitor.service.store.inspection import explain_user
 
     with opened_store(store, config) as opened:
-        found = explain_user(opened, user.strip())
+        found = explain_user(opened, user_id(user))
     if as_json:
         print(found.model_dump_json(ensure_ascii=True))
         return
-    standing = "evidence cleared" if found.risk is None else f"risk {found.risk:.3f}"
+    standing = (
+        f"risk {found.risk:.3f}" if found.risk else f"evidence {'damaged' if found.damaged else 'cleared'}"
+    )
     print(f"{printable(user)}: {standing} at k = {found.k}, by model {found.model}.")
     print(f"Last seen {found.last_seen:%Y-%m-%d %H:%M} UTC.")
+    open_episodes = [alert.episode for alert in found.alerts if alert.id == found.open_alert]
     for alert in found.alerts:
-        status = "open" if alert.id == found.open_alert else "closed"
+        status = "open" if alert.episode in open_episodes else "closed"
         print(
             f"Alerted at k = {alert.k}: risk {alert.risk:.3f} against a threshold of {alert.threshold:.3f} "
-            f"under {alert.policy}. Alert {alert.id} is {status}."
+            f"under {alert.policy}, reason {alert.reason}. Alert {alert.id} is {status}."
         )
     if not found.alerts:
         print("Not alerted.")
@@ -119,13 +126,15 @@ def forget(
     config: Config = None,
 ) -> None:
     """Erase what the store holds on users. Workers can keep running."""
+    from monitor.messages import user_id
     from monitor.service.store import erasure
 
+    users = list(map(user_id, users))
     with opened_store(store, config) as opened:
         place = printable(opened.name)
         # The ids are not printed, since this output tends to be kept as proof.
         for number, user in enumerate(users, 1):
-            erased = erasure.forget(opened, user.strip())
+            erased = erasure.forget(opened, user)
             who = "the user" if len(users) == 1 else f"user {number} of {len(users)}"
             if erased.known:
                 counts = f"Alerts erased: {erased.alerts}, already published: {erased.published}"
@@ -137,6 +146,37 @@ def forget(
         except MonitorError as error:
             raise MonitorError(f"{error} Erased bytes may remain in its files: run this again.") from None
         note(f"{OUT_OF_REACH} {POSTGRES_REMAINS}" if opened.database.shared else OUT_OF_REACH)
+
+
+@commands.command()
+def expire(
+    days: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="Idle for this long. [default: the store's retention_days]"),
+    ] = None,
+    unseen: Annotated[
+        bool, typer.Option("--unseen", help="Also erase users with an alert that no one has seen.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say how many would be erased.")] = False,
+    store: Store = None,
+    config: Config = None,
+) -> None:
+    """Erase the users who are idle by this machine's calendar.
+
+    The service erases by itself, but counts only the time in which it was reading the feed.
+    """
+    from monitor.service.store import erasure
+
+    if days is not None and not days > 0:
+        raise MonitorError("--days: it should be greater than 0.")
+    with opened_store(store, config) as opened:
+        days = days or erasure.retention_days(opened)
+        idle, has_unseen = erasure.idle_by_calendar(days), erasure.has_unseen_alert(opened)
+        chosen = [idle] if unseen else [idle, ~has_unseen]
+        erased = erasure.count(opened, *chosen) if dry_run else sum(erasure.expire(opened, *chosen))
+        print(f"Users idle for {days:g} days who {'would be' if dry_run else 'were'} erased: {erased:,}.")
+        if not unseen and (spared := erasure.count(opened, idle, has_unseen)):
+            print(f"Kept for an alert that no one has seen: {spared:,}. Review them, or give --unseen.")
 
 
 def opened_store(store: str | None, config: Path | None) -> "AbstractContextManager[stores.Store]":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from monitor.engine import Step
 from monitor.learning.cadence import Stock
 from monitor.learning.pupil import Pupil
-from monitor.learning.reviews import Review, review
+from monitor.learning.reviews import Review, opens_case, review
 from monitor.learning.subjects import (
     AUDIT_AT,
     AUDITED_WRITINGS,
@@ -54,7 +54,6 @@ class Rehearsal:
         self._until: dict[str, int] = {}
         self._sketches: dict[str, dict[int, bytes]] = {}
         self._due: dict[str, int] = {}
-        self._alerted_at: dict[str, int] = {}
         self._given = 0
         self._learned_from = Stock()
 
@@ -67,8 +66,9 @@ class Rehearsal:
                 batch = yield from self._play_until_verdicts(batch)
             if learning and self._stock().has_grown_from(self._learned_from):
                 self._learn()
-        for user in list(self._due):
-            self._review(user)
+        while self._due:
+            for user in list(self._due):
+                self._review(user)
         if learning and self.reviews and self._stock() != self._learned_from:
             self._learn()
 
@@ -124,20 +124,20 @@ class Rehearsal:
                 self._sketches.setdefault(user, {})[k] = sketch
         for alert in step.alerts.values():
             if alert.user in self.labels:
-                self._alerted_at[alert.user] = alert.k
                 self._due.setdefault(alert.user, alert.k + self.delay)
         for user, state in step.states.items():
-            if self._due.get(user, state.k + 1) <= state.k:
+            while self._due.get(user, state.k + 1) <= state.k:
                 self._review(user)
         yield Played(now, step, self.serving)
         return later
 
     def _review(self, user: str) -> None:
         del self._due[user]
-        effect, self._states[user], own = review(
-            self._states[user], self.reviews.get(user), self.labels[user], self._alerted_at.get(user)
-        )
-        if effect != "repeated":
+        before = self._states[user]
+        effect, self._states[user], own = review(before, self.reviews.get(user), self.labels[user])
+        if opens_case(before, self._states[user]):
+            self._due[user] = before.k + self.delay
+        if own and effect != "repeated":
             self._given += 1
             self.reviews.pop(user, None)
             self.reviews[user] = own

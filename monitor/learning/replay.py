@@ -37,7 +37,7 @@ def replay_learning(
         parts.append(step.scores)
         thresholds.append(step.thresholds)
         for alert in step.alerts.values():
-            if alert.episode == 0:
+            if alert.episode == 0 and alert.reason == "threshold":
                 models[numbers[alert.user]] = version.model
         done += len(writings)
         progress("Scoring and learning", done, len(corpus.writings))

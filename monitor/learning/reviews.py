@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from monitor.cases import follow
 from monitor.state import UserState
 
 FRESH_WRITINGS = 64
@@ -9,7 +10,7 @@ FRESH_WRITINGS = 64
 UNREAD_SHARE = 1 / 3
 """Evidence outlasts `no-risk` if this much of its cited weight came after what the verdict speaks for."""
 
-Effect = Literal["confirmed", "closed", "outweighed", "noted", "corrected", "repeated"]
+Effect = Literal["confirmed", "closed", "outweighed", "superseded", "noted", "corrected", "repeated"]
 
 
 class Review(NamedTuple):
@@ -27,44 +28,56 @@ class Review(NamedTuple):
 class Reviewed(NamedTuple):
     effect: Effect
     state: UserState
-    review: Review
+    review: Review | None
 
 
 def review(state: UserState, earlier: Review | None, at_risk: bool, read_to: int | None = None) -> Reviewed:
-    """`no-risk` closes an open alert and clears its evidence, so that only new writings can raise another.
+    """`no-risk` closes an open case and clears its evidence, so that only new writings can raise an alert.
 
-    `read_to` is the k up to which the verdict speaks, by default the present. If much of the weight came
-    after it, the evidence stays: no one has judged those writings, and a tally cannot be split.
+    `read_to` is the k of the alert that the verdict answers, by default the latest. No one has judged the
+    writings after it. If they raised an alert, `no-risk` changes nothing. If they hold much of the weight,
+    the evidence stays, since a tally cannot be split, and opens the next case at once if it is enough.
 
-    >>> alerted = UserState(k=9, risk=0.9, alerted=True, evidence=b"tally")
+    >>> from monitor.cases import Case
+    >>> alerted = UserState(k=9, risk=0.9, case=Case(9, 9.0, 0.5), evidence=b"tally")
     >>> closed = review(alerted, None, at_risk=False)
-    >>> closed.effect, closed.state.alerted, closed.state.evidence
-    ('closed', False, b'')
+    >>> closed.effect, closed.state.case, closed.state.evidence
+    ('closed', None, b'')
     >>> review(closed.state, closed.review, at_risk=True).state == alerted
     True
     """
-    outweighed = state.alerted and read_to is not None and _rests_on_later(state, read_to)
-    closed = state._replace(episode=state.episode + 1, alerted=False) if outweighed else _closed(state)
+    effect: Effect = "noted"
+    after = state
+    if (case := state.case) and at_risk:
+        effect = "confirmed"
+    elif case and read_to is not None and read_to < case.alert_k:
+        return Reviewed("superseded", state, earlier)
+    elif case and _rests_on_later(state, case.alert_k):
+        opened, _ = follow(None, state.k, state.risk, case.threshold)
+        effect, after = "outweighed", state._replace(episode=state.episode + 1, case=opened)
+    elif case:
+        effect, after = "closed", state._replace(episode=state.episode + 1, case=None).without_evidence()
+
     if earlier is None or state.k > earlier.fresh_until or has_new_alert(state, earlier):
-        effect: Effect = (
-            "noted"
-            if not state.alerted
-            else "confirmed"
-            if at_risk
-            else "outweighed"
-            if outweighed
-            else "closed"
-        )
-        return Reviewed(effect, state if at_risk else closed, Review(at_risk, state))
+        return Reviewed(effect, after, Review(at_risk, state))
     if at_risk == earlier.at_risk:
         return Reviewed("repeated", state, earlier)
-    corrected = _reopened(state, earlier.state) if at_risk else closed
+    corrected = _reopened(state, earlier.state) if at_risk else after
     return Reviewed("corrected", corrected, earlier._replace(at_risk=at_risk))
 
 
 def has_new_alert(state: UserState, earlier: Review) -> bool:
     """Whether an alert has been raised since that review."""
-    return state.alerted and not (earlier.state.alerted and earlier.state.episode == state.episode)
+    return state.case is not None and _latest_alert(state) != _latest_alert(earlier.state)
+
+
+def opens_case(before: UserState, after: UserState) -> bool:
+    """Whether a verdict that led from one state to the other calls for a new alert."""
+    return after.case is not None and after.episode > before.episode
+
+
+def _latest_alert(state: UserState) -> tuple[int, int] | None:
+    return state.case and (state.episode, state.case.alert_k)
 
 
 def _rests_on_later(state: UserState, read_to: int) -> bool:
@@ -75,15 +88,9 @@ def _rests_on_later(state: UserState, read_to: int) -> bool:
     return weightiest_k > read_to or later >= UNREAD_SHARE * sum(weight for _, _, weight, _ in state.cited)
 
 
-def _closed(state: UserState) -> UserState:
-    if not state.alerted:
-        return state
-    return state._replace(episode=state.episode + 1, alerted=False).without_evidence()
-
-
 def _reopened(state: UserState, found: UserState) -> UserState:
-    if not found.alerted:
+    if not found.case:
         return state
     if state.k == found.k:
-        return found._replace(seen_ids=state.seen_ids)
-    return state._replace(episode=found.episode, alerted=True)
+        return found._replace(older_ids=state.older_ids)
+    return state._replace(episode=found.episode, case=found.case)

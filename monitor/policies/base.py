@@ -1,6 +1,6 @@
 """What a policy sees, and what it answers."""
 
-from typing import Any, Literal, NamedTuple, Protocol, overload, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from monitor.arrays import Bools, Floats, Ints
 
@@ -38,10 +38,6 @@ class HasStoppingRule(Protocol):
     def paper_policy(self, protocol: DecisionProtocol) -> Policy: ...
 
 
-@overload
-def passes(informative: Bools, risk: Floats, threshold: Floats) -> Bools: ...
-@overload
-def passes(informative: bool, risk: float, threshold: float) -> bool: ...
-def passes(informative: Any, risk: Any, threshold: Any) -> Any:
-    """Whether an alert is due, at one row or at each of many: no evidence, no alert."""
+def passes(informative: Bools, risk: Floats, threshold: Floats) -> Bools:
+    """The rows at which a first alert is due: no evidence, no alert."""
     return informative & (risk >= threshold)

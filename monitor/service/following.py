@@ -9,25 +9,32 @@ from monitor.learning.subjects import AUDITED_WRITINGS, draw, followed
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.service.metrics import Metrics
-from monitor.service.store import models, subjects, versions
+from monitor.service.settings import Settings
+from monitor.service.store import models, subjects
 from monitor.service.store.database import Transaction
+from monitor.service.store.store import Store
 from monitor.service.store.users import Locked
 
 log = logging.getLogger(__name__)
 
 
+def deployment_name(store: Store, base: ModelFile, alerts_topic: str) -> str:
+    """A copy of a store has its id, but another model or another alerts topic makes it another deployment."""
+    return f"{store.id}:{base.version}:{alerts_topic}"
+
+
 class Following:
     def __init__(
-        self, base: ModelFile, number: int, policy: str | None, audit_share: float, metrics: Metrics
+        self, base: ModelFile, number: int, settings: Settings, store: Store, metrics: Metrics
     ) -> None:
-        self._base, self._base_number, self._policy, self._metrics = base, number, policy, metrics
-        self._pupil, self._audit_share = Pupil.of(base.trained), audit_share
+        self._base, self.base_number, self._policy, self._metrics = base, number, settings.policy, metrics
+        self._pupil, self._audit_share = Pupil.of(base.trained), settings.audit_share
+        self._deployment = deployment_name(store, base, settings.alerts_topic)
         self.number = number
         self._use(base)
 
-    def catch_up(self, transaction: Transaction) -> Engine:
-        """The engine of the version in use, which `number` then names."""
-        number = versions.serving(transaction, self._base_number)
+    def catch_up(self, transaction: Transaction, number: int) -> Engine:
+        """The engine of the version in use, which has that number."""
         if number != self.number:
             self._use(models.load(transaction, number, self._base.overrides))
             self.number = number
@@ -52,6 +59,6 @@ class Following:
 
     def _use(self, version: ModelFile) -> None:
         self.version = version
-        self._engine = engine = version.engine(self._policy)
+        self._engine = engine = version.engine(self._policy, self._deployment)
         self._metrics.model.clear()
         self._metrics.model.labels(engine.version, engine.policy.name).set(1)

@@ -1,6 +1,7 @@
 """What a worker tells Prometheus. No label holds a user's id or text, or grows with the feed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +9,8 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollecto
 from prometheus_client.core import HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
+
+from monitor.messages import Alert, Reason
 
 # They would double the series of every counter, and nothing reads them.
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -67,8 +70,11 @@ class Metrics:
         self.risk = histogram("risk", "The user's risk after each counted writing.", RISK_BUCKETS)
 
         self.alerts = counter("alerts_total", "Alerts raised.")
+        self.reasons = counter("alerts_by_reason_total", "Alerts raised, by their reason.", "reason")
         self.relayed = counter("alerts_relayed_total", "Alerts that this worker put on the alerts topic.")
-        self.alert_delay = histogram("alert_delay_writings", "The user's k at each alert.", DELAY_BUCKETS)
+        self.alert_delay = histogram(
+            "alert_delay_writings", "The user's k at each `threshold` alert.", DELAY_BUCKETS
+        )
         self.alert_latency = histogram(
             "alert_latency_seconds",
             "From a record's Kafka timestamp to its alert on the topic; with no broker, from read to stored.",
@@ -89,6 +95,8 @@ class Metrics:
         self.outages = counter("outages_total", "Outages that began.", "dependency")
         self.relay_active = gauge("relay_active", "1 on the worker that publishes alerts, else 0.")
         self.expired_users = counter("expired_users_total", "Idle users that this worker deleted.")
+        self.spared_users = gauge("spared_users", "Idle users kept because no one has seen their alerts.")
+        self.damaged = counter("damaged_states_total", "Users whose stored evidence was found damaged.")
         self.model = gauge("model_info", "Always 1. The model and policy in use.", "version", "policy")
 
         # Every worker reports these for the whole store, so queries take the max and not the sum.
@@ -103,3 +111,11 @@ class Metrics:
             self.verdicts.labels(verdict)
         for outcome in ("version", "withheld"):
             self.rounds.labels(outcome)
+        for reason in get_args(Reason):
+            self.reasons.labels(reason)
+
+    def count_alerts(self, raised: Collection[Alert]) -> None:
+        self.alerts.inc(len(raised))
+        for alert in raised:
+            self.reasons.labels(alert.reason).inc()
+        self.alert_delay.observe_many([alert.k for alert in raised if alert.reason == "threshold"])

@@ -13,6 +13,7 @@ from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.records import CAUSES, RecordParser
+from monitor.service.batch_size import BatchSize
 from monitor.service.following import Following
 from monitor.service.health import Health, Status
 from monitor.service.metrics import Metrics
@@ -22,7 +23,7 @@ from monitor.service.sources.base import Source
 from monitor.service.sources.file import FileSource
 from monitor.service.sources.lines import Lines
 from monitor.service.sources.pipe import PipeSource
-from monitor.service.store import alerts, erasure, models
+from monitor.service.store import alerts, erasure, models, verdicts, versions
 from monitor.service.store.store import Store, open_store
 from monitor.service.store.users import Users
 from monitor.service.trainer import Trainer
@@ -54,8 +55,9 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
     url = settings.store.get_secret_value()
 
     with ExitStack() as stack:
-        store = stack.enter_context(open_store(url, as_worker=True, patience=settings.session_timeout))
+        # First, so that probes are answered during a long migration.
         metrics_url = stack.enter_context(show(health.status))
+        store = stack.enter_context(open_store(url, as_worker=True, patience=settings.session_timeout))
         # A model's first batch can be slow, and must not be taken for a freeze while it holds locks.
         engine.step({}, [Writing(user="-", text="warming up")])
 
@@ -89,9 +91,9 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
             trainer.catch_up(with_writings=False)
         else:
             helpers["trainer"] = trainer.run
-        following = Following(model_file, number, settings.policy, settings.audit_share, metrics)
+        following = Following(model_file, number, settings, store, metrics)
         with store.reading() as transaction:
-            engine = following.catch_up(transaction)
+            engine = following.catch_up(transaction, versions.serving(transaction, number))
         worker = Worker(
             following,
             parser,
@@ -100,13 +102,13 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
             metrics,
             health,
             stop,
-            settings.batch_size,
+            upkeep.caught_up,
+            BatchSize(settings.batch_size),
             relayed,
             settings.mapping,
         )
-        if not relayed:
-            # A run over a file can be over before the helper's first round.
-            upkeep.sweep(stop)
+        # A run over a file can be over before the upkeep's first round.
+        verdicts.stop_following_stale(store, time.time())
         log.info("Serving model %s under %s, into %s.", engine.version, engine.policy.name, store.name)
         if metrics_url:
             log.info("Metrics are at %s", metrics_url)
@@ -114,9 +116,13 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
             log.info("%s", line)
         with _helping(helpers, health, stop):
             worker.run(source)
+            if isinstance(source, PipeSource) and not worker.unstored and (rest := source.finish()):
+                worker.store_patiently(rest)
         if relayed:
             with suppress(OutageError):
                 log.info("Alerts left in the outbox, for the next relay: %d.", alerts.backlog(store)[0])
+        elif not stop.is_set():
+            upkeep.keep_time(stop)
         if isinstance(source, FileSource) and not stop.is_set():
             trainer.catch_up(with_writings=True)
 
@@ -145,11 +151,7 @@ def _check_nothing_was_wasted(source: Lines, worker: Worker) -> None:
             "by --field for other names. `monitor publish` takes any corpus."
         )
     if worker.totals.look_unmapped:
-        log.warning(
-            "The rejected lines of %s are not read again. To count them, serve it with --field into a new "
-            "store, or serve those lines alone.",
-            source.name,
-        )
+        log.warning("To count the rejected lines of %s, serve them again with --field.", source.name)
 
 
 @contextmanager

@@ -1,16 +1,20 @@
 """Slow chores on the store, kept off the worker's thread: the store-wide gauges, and retention."""
 
+import logging
 import threading
 import time
 
 from monitor.service.health import Health
 from monitor.service.metrics import Metrics
-from monitor.service.store import alerts, erasure, progress, rejects, verdicts
+from monitor.service.store import alerts, erasure, verdicts
 from monitor.service.store.inspection import count_users
 from monitor.service.store.store import Store
+from monitor.service.store.watch_clock import DAY, LONGEST_GAP, WatchClock
 
-DAY = 86_400
+log = logging.getLogger(__name__)
+
 ROUND_SECONDS = 2
+TICK_SECONDS = 60
 SWEEP_SECONDS = 3600
 # Counting reads every user, so it rests a second for each so many. How long it took says more about the load.
 USERS_PER_REST_SECOND = 5000
@@ -19,29 +23,53 @@ USERS_PER_REST_SECOND = 5000
 class Upkeep:
     def __init__(self, store: Store, metrics: Metrics, relayed: bool) -> None:
         self._store, self._metrics, self._relayed = store, metrics, relayed
-        self._count_at = self._sweep_at = 0.0
+        self._clock = WatchClock(store)
+        self.caught_up = threading.Event()
+        """The worker sets this whenever it has counted all that the feed holds."""
+        self._count_at = self._tick_at = self._sweep_at = 0.0
 
     def run(self, health: Health, stop: threading.Event) -> None:
         while not stop.is_set():
             with health.attempt("upkeep"):
                 self._measure_outbox()
-                if time.monotonic() >= self._sweep_at:
-                    self.sweep(stop)
+                if time.monotonic() >= self._tick_at:
+                    self.keep_time(stop)
                 if time.monotonic() >= self._count_at:
                     self._count_users()
-            stop.wait(ROUND_SECONDS)
+            stop.wait(max(0.01, min(ROUND_SECONDS, self._tick_at - time.monotonic())))
 
-    def sweep(self, stop: threading.Event) -> None:
-        retention = erasure.retention_days(self._store) * DAY
-        # A run over a file must not erase alerts that another run's relay has yet to publish.
-        has_relay = self._relayed or bool(progress.starting_with(self._store, progress.RELAY_CURSOR))
-        rejects.prune(self._store, time.time() - retention)
+    def keep_time(self, stop: threading.Event) -> None:
+        """If the worker has caught up since the last call, move the watch clock on and expire users by it."""
+        days = erasure.retention_days(self._store)
+        # Often enough that no gap between ticks is too long to count.
+        pause = LONGEST_GAP * days * DAY / 4
+        if not self.caught_up.is_set():
+            self._tick_at = time.monotonic() + min(ROUND_SECONDS, pause)
+            return
+        self.caught_up.clear()
+        watched = self._clock.tick()
+        self._tick_at = time.monotonic() + min(TICK_SECONDS, pause)
+        if time.monotonic() >= self._sweep_at:
+            self._sweep(days, watched, stop)
+
+    def _sweep(self, days: float, watched: float, stop: threading.Event) -> None:
         verdicts.stop_following_stale(self._store, time.time())
-        for expired in erasure.expire(self._store, time.time() - retention, spare_outbox=has_relay):
+        idle, unseen = erasure.idle_while_watched(days, watched), erasure.has_unseen_alert(self._store)
+        total = 0
+        for expired in erasure.expire(self._store, idle, ~unseen):
             self._metrics.expired_users.inc(expired)
+            total += expired
             if stop.is_set():
-                return
-        self._sweep_at = time.monotonic() + min(SWEEP_SECONDS, retention / 10)
+                break
+        if total:
+            log.info("Expiry erased %d users who had been idle for %g days.", total, days)
+        spared = erasure.count(self._store, idle, unseen)
+        self._metrics.spared_users.set(spared)
+        if spared:
+            log.warning(
+                "Expiry kept %d idle users whose alerts no one has seen. See `monitor alerts`.", spared
+            )
+        self._sweep_at = time.monotonic() + min(SWEEP_SECONDS, days * DAY / 10)
 
     def _measure_outbox(self) -> None:
         # With no broker nothing is meant to drain the outbox, and a backlog would raise a false alarm.

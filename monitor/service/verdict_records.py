@@ -8,7 +8,7 @@ from monitor.records import BadRecord, decode
 CAUSES = {
     "bad_verdict": 'the record needs a user, and a verdict of "risk" or "no-risk"',
     "unknown_user": "nothing is stored on that user. Check the id: the user may be forgotten or have expired",
-    "other_alert": "that is not the id of the user's latest alert. See `monitor explain`",
+    "other_alert": "that is no alert of the user's latest case. See `monitor explain`",
     "late_verdict": "the user has had a verdict or an alert since this was sent. Review them again",
 }
 

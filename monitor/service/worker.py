@@ -1,7 +1,6 @@
 """Reads batches and commits each in one transaction: states, alerts, rejects and offsets, or nothing."""
 
 import logging
-import math
 import threading
 import time
 from bisect import bisect_left
@@ -12,26 +11,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.engine import Step
+from monitor.engine import Engine, Step
 from monitor.messages import Writing
 from monitor.records import REASONS, BadRecord, RecordParser
 from monitor.service import verdict_records
+from monitor.service.batch_size import BatchSize
 from monitor.service.following import Following
 from monitor.service.health import Health
 from monitor.service.metrics import Metrics
 from monitor.service.sources.base import NO_VALUE, SOURCE_REASONS, Source, Stretch
-from monitor.service.store import alerts, progress, rejects, retries, versions
+from monitor.service.store import alerts, counted_lines, progress, rejects, retries, standing, versions
 from monitor.service.store.database import ConflictError, Transaction
+from monitor.service.store.progress import Position
 from monitor.service.store.store import Store
 from monitor.service.store.users import Users
+from monitor.state import UserState
 
 log = logging.getLogger(__name__)
 
+# Listed at the place of the writing that met the damage. That writing counts.
+DAMAGED_STATE = "damaged_state"
 REJECT_REASONS = (*REASONS, *SOURCE_REASONS, *verdict_records.CAUSES)
-
-FIRST_BATCH = 500
-# Batches shrink to fit this, so that a slow model is never taken for a frozen worker.
-BATCH_SECONDS = 1.0
 
 
 class Parsed(NamedTuple):
@@ -41,6 +41,14 @@ class Parsed(NamedTuple):
     writings: list[Writing]
     bad: list[tuple[int, str]]
 
+    def since(self, counted: int) -> "Parsed":
+        """Another worker may have counted some, or this one in a commit whose answer was lost."""
+        if counted <= self.stretch.start:
+            return self
+        first = bisect_left(self.offsets, counted)
+        bad = [(offset, reason) for offset, reason in self.bad if offset >= counted]
+        return Parsed(self.stretch, self.offsets[first:], self.arrivals[first:], self.writings[first:], bad)
+
 
 class Outcome(NamedTuple):
     """What one transaction did."""
@@ -49,6 +57,10 @@ class Outcome(NamedTuple):
     duplicates: int
     forgotten: int
     bad: list[tuple[int, int, str]]
+    damaged: int
+    round_trip: float
+    scoring: float
+    """The seconds that the engine took."""
 
 
 @dataclass
@@ -81,35 +93,35 @@ class Worker:
     metrics: Metrics
     health: Health
     stop: threading.Event
-    batch_size: int
+    caught_up: threading.Event
+    size: BatchSize
     relayed: bool
     """Whether a relay takes the alerts on, and measures their latency."""
     mapping: str
     totals: Totals = field(default_factory=Totals)
     unstored: int = 0
     """The records that were read but not stored when a stop came during an outage."""
+    _scored: tuple[tuple[Engine, Mapping[str, UserState], list[Writing]], Step] | None = None
 
     def run(self, source: Source) -> None:
         """Until the source ends or a stop is asked for."""
-        enough = min(FIRST_BATCH, self.batch_size)
         while not self.stop.is_set():
             self.health.beat()
             batch: list[Stretch] | None = []
             with self.health.attempt("reader"):
-                batch = source.read(enough)
+                batch = source.read(self.size.enough)
             if batch is None:
+                self.caught_up.set()
                 return
             if batch:
                 try:
-                    seconds = self._store_patiently(batch)
+                    self.store_patiently(batch)
                 except _StoreIsBehindError:
                     log.warning("The store is behind what this worker had committed. Going back to it.")
                     source.rewind()
                     continue
-                records = sum(len(stretch.offsets) for stretch in batch)
-                if records >= enough or seconds > BATCH_SECONDS:
-                    fitting = math.ceil(records * BATCH_SECONDS / max(seconds, 1e-6))
-                    enough = max(1, min(fitting, 4 * enough, self.batch_size))
+            if source.caught_up:
+                self.caught_up.set()
 
     def _parse(self, stretch: Stretch) -> Parsed:
         writings, bad = [], []
@@ -132,10 +144,11 @@ class Worker:
             offsets = [offset for offset in offsets if offset not in skipped]
         return Parsed(stretch, offsets, arrivals, writings, bad)
 
-    def _store_patiently(self, stretches: list[Stretch]) -> float:
-        """Commit a batch, however long an outage lasts, and return the seconds that the last try took."""
+    def store_patiently(self, stretches: list[Stretch]) -> None:
+        """Commit a batch, however long an outage lasts."""
         read_at = time.monotonic()
         batch = [self._parse(stretch) for stretch in stretches]
+        records = sum(len(stretch.offsets) for stretch in stretches)
         while True:
             self.health.beat()
             started = time.monotonic()
@@ -146,50 +159,66 @@ class Worker:
                 except ConflictError:
                     self.metrics.conflicts.inc()
                     continue
-                seconds = time.monotonic() - started
+                seconds, self._scored = time.monotonic() - started, None
+                self.size.fit(records, seconds, outcome.scoring, outcome.round_trip)
                 self._count(outcome, seconds, time.monotonic() - read_at)
-                return seconds
+                return
             if self.stop.is_set():
-                self.unstored = sum(len(parsed.stretch.offsets) for parsed in batch)
-                return 0
+                self.unstored = records
+                return
 
     def _apply(self, transaction: Transaction, batch: list[Parsed]) -> Outcome:
-        stored = progress.lock(transaction, (parsed.stretch.end.id for parsed in batch))
-        writings: list[Writing] = []
-        arrivals: list[float] = []
-        bad, moved = [], []
-        for parsed in batch:
-            end = parsed.stretch.end
-            counted = stored.get(end.id, -1)
-            if counted < parsed.stretch.start:
-                raise _StoreIsBehindError
-            # Another worker may have counted these, or this one in a commit whose answer was lost.
-            first = bisect_left(parsed.offsets, counted)
-            writings += parsed.writings[first:]
-            arrivals += parsed.arrivals[first:]
-            bad += [(end.id, offset, reason) for offset, reason in parsed.bad if offset >= counted]
-            if end.offset > counted:
-                # A file has a checkpoint of its own.
-                if first == len(parsed.writings) and end.checkpoint is None:
-                    end = retries.extend_run(transaction, end, counted, self.mapping)
-                moved.append(end)
+        asked_at = time.monotonic()
+        found = standing.lock(transaction, (own.stretch.end.id for own in batch), self.following.base_number)
+        round_trip = time.monotonic() - asked_at
+        if not found or any(found.positions[own.stretch.end.id].offset < own.stretch.start for own in batch):
+            raise _StoreIsBehindError
+        self.users.check_space(found.space)
+        batch = [own.since(found.positions[own.stretch.end.id].offset) for own in batch]
+        writings = [writing for own in batch for writing in own.writings]
+        arrivals = [arrival for own in batch for arrival in own.arrivals]
+        bad = [(own.stretch.end.id, *record) for own in batch for record in own.bad]
 
+        engine = self.following.catch_up(transaction, found.serving)
+        self.users.model = version = self.following.number
         locked = self.users.lock(transaction, {writing.user for writing in writings})
         given = len(writings)
         if locked.forgotten_at:
             writings, arrivals = _since_erasure(writings, arrivals, locked.forgotten_at)
-        step = self.following.catch_up(transaction).step(locked.states, writings)
-        self.users.model = self.following.number
+        scoring_from = time.monotonic()
+        step = self._step(engine, locked.states, writings)
+        now, scoring = time.time(), time.monotonic() - scoring_from
+        damaged = locked.damaged & step.states.keys()
 
-        now = time.time()
-        self.users.save(transaction, locked, step.states, now)
-        self.following.keep(transaction, locked, step, writings)
-        raised = ((locked.keys[alert.user], arrivals[index], alert) for index, alert in step.alerts.items())
-        alerts.add(transaction, raised, now)
-        rejects.add(transaction, bad, now)
-        versions.note_scoring(transaction, (end.id for end in moved), self.following.number)
-        progress.move(transaction, moved)
-        return Outcome(step, len(writings) - len(step.positions), given - len(writings), bad)
+        moved = [own for own in batch if own.stretch.end.offset > found.positions[own.stretch.end.id].offset]
+        starts = [found.positions[own.stretch.end.id] for own in moved]
+        with transaction.pipelined(then_commit=True):
+            self.users.save(transaction, locked, step, now, found.watched)
+            self.following.keep(transaction, locked, step, writings)
+            raised = ((locked.keys[alert.user], arrivals[at], alert) for at, alert in step.alerts.items())
+            alerts.add(transaction, raised, now)
+            rejects.add(transaction, bad + _places_of(damaged, batch), now)
+            for own in moved:
+                _remember_lines(transaction, own, found.positions[own.stretch.end.id].offset)
+            versions.note_scoring(
+                transaction, [at for at in starts if found.scored_by[at.id] != version], version
+            )
+            progress.move(transaction, map(self._end, moved, starts))
+        repeats = len(writings) - len(step.positions) + sum(own.stretch.repeats for own in moved)
+        return Outcome(step, repeats, given - len(writings), bad, len(damaged), round_trip, scoring)
+
+    def _step(self, engine: Engine, states: Mapping[str, UserState], writings: list[Writing]) -> Step:
+        """A worker that scores for long is taken for frozen, and loses its locks. Were it to score the batch
+        anew each time, two workers could end each other's sessions for ever."""
+        inputs = engine, states, writings
+        if self._scored is None or self._scored[0][0] is not engine or self._scored[0][1:] != inputs[1:]:
+            self._scored = inputs, engine.step(states, writings)
+        return self._scored[1]
+
+    def _end(self, parsed: Parsed, stored: Position) -> Position:
+        end = parsed.stretch.end
+        # A file has a checkpoint of its own.
+        return end if parsed.writings or end.checkpoint else retries.extend_run(stored, end, self.mapping)
 
     def _count(self, outcome: Outcome, seconds: float, waited: float) -> None:
         metrics, totals, step = self.metrics, self.totals, outcome.step
@@ -211,9 +240,15 @@ class Worker:
             metrics.rejects.labels(reason).inc(count)
         if totals.look_unmapped and not looked_unmapped:
             log.error("Nearly every record lacks a user or a text. Check --field against the records.")
+        if outcome.damaged:
+            metrics.damaged.inc(outcome.damaged)
+            log.error(
+                "The stored evidence of %d users was damaged, and starts afresh. Their alerts stand. "
+                "`monitor rejects` gives the place of a writing by each. Check the store's disk.",
+                outcome.damaged,
+            )
         if step.alerts:
-            metrics.alerts.inc(len(step.alerts))
-            metrics.alert_delay.observe_many([alert.k for alert in step.alerts.values()])
+            metrics.count_alerts(step.alerts.values())
             if not self.relayed:
                 metrics.alert_latency.observe_many([waited] * len(step.alerts))
         if counted:
@@ -221,6 +256,24 @@ class Worker:
             metrics.uninformative.inc(counted - int(np.count_nonzero(step.scores.informative)))
             metrics.last_writing.set_to_current_time()
             metrics.writings.inc(counted)
+
+
+def _remember_lines(transaction: Transaction, parsed: Parsed, counted: int) -> None:
+    stretch = parsed.stretch
+    if stretch.digests is not None:
+        new = slice(bisect_left(stretch.offsets, counted), bisect_left(stretch.offsets, stretch.end.offset))
+        counted_lines.add(transaction, stretch.digests[new], np.isin(stretch.offsets[new], parsed.offsets))
+
+
+def _places_of(damaged: set[str], batch: list[Parsed]) -> list[tuple[int, int, str]]:
+    """Where a writing by each of these users is, which tells an operator who they are."""
+    places = {
+        writing.user: (own.stretch.end.id, offset, DAMAGED_STATE)
+        for own in (batch if damaged else ())
+        for offset, writing in zip(own.offsets, own.writings, strict=True)
+        if writing.user in damaged
+    }
+    return list(places.values())
 
 
 def _since_erasure(

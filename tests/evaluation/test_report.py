@@ -44,6 +44,11 @@ def page():
         yield playwright.chromium.launch(executable_path=chromium).new_page()
 
 
+def test_no_control_character_reaches_the_page(corpus, runs, tmp_path):
+    write_report(tmp_path / "report.html", corpus, runs[:1], title="a\x1b[2Jb")
+    assert r"a\x1b[2Jb" in (tmp_path / "report.html").read_text()
+
+
 @pytest.mark.servers
 def test_text_stays_text_and_nothing_is_loaded(page, corpus, runs, tmp_path):
     path = tmp_path / "report.html"

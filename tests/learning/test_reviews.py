@@ -18,15 +18,16 @@ def write():
     return after
 
 
-def test_an_open_or_confirmed_alert_is_the_users_only_one(write):
-    state, alerts = write(None, DISCLOSURE, DISCLOSURE)
-    confirmed = review(state, None, at_risk=True)
-    assert (len(alerts), confirmed.effect) == (1, "confirmed")
-    assert not write(confirmed.state, DISCLOSURE)[1]
+def test_a_confirmed_user_is_heard_again_only_if_they_get_worse(write):
+    confirmed = review(write(None, DISCLOSURE)[0], None, at_risk=True)
+    assert confirmed.effect == "confirmed"
+    state, alerts = write(confirmed.state, CALM, "I want to kill myself.", CALM)
+    assert [(alert.k, alert.reason, alert.episode) for alert in alerts] == [(3, "worsened", 0)]
+    assert review(state, confirmed.review, at_risk=True).effect == "confirmed"
 
 
 def test_after_no_risk_only_new_evidence_raises_another(write):
-    state, (first,) = write(None, DISCLOSURE, DISCLOSURE)
+    state, (first,) = write(None, DISCLOSURE, CALM)
     closed = review(state, None, at_risk=False)
     state, alerts = write(closed.state, CALM, CALM)
     assert not alerts

@@ -1,5 +1,6 @@
 import json
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -165,19 +166,21 @@ def test_a_verdict_comes_after_just_the_stated_writings(small, feed, delay, monk
 
     played, alerted_at, steps = reviews()
     lengths = {user: state.k for step in steps for user, state in step.states.items()}
-    assert alerted_at
-    for user, k in alerted_at.items():
-        assert played.reviews[user].state.k == min(k + delay, lengths[user])
+    raised = Counter(alert.user for step in steps for alert in step.alerts.values())
+    once = [user for user in raised if raised[user] == 1 and played.reviews[user].state.episode == 0]
+    assert once
+    for user in once:
+        assert played.reviews[user].state.k == min(alerted_at[user] + delay, lengths[user])
     assert max(len(each.fresh) for each in played.subjects()) <= FRESH_WRITINGS
     monkeypatch.setattr(rehearsal, "BATCH", 37)
     assert reviews()[0].reviews == played.reviews
 
 
-def test_a_replayed_verdict_keeps_what_followed_the_alert_as_the_service_does():
-    texts = ["I was diagnosed with depression.", "I want to kill myself.", "I can't sleep."]
-    played = Rehearsal(ModelFile.starter(), None, {"u": False}, 1, 0)
-    steps = played.play([Writing(user="u", text=text) for text in texts], learning=False)
-    assert [alert.k for each in steps for alert in each.step.alerts.values()] == [1, 3]
+def test_a_replayed_verdict_that_opens_a_case_is_followed_by_another():
+    texts = ["I was diagnosed with depression."] * 3
+    played = Rehearsal(ModelFile.starter(), None, {"u": False}, len(texts) - 1, 0)
+    list(played.play([Writing(user="u", text=text) for text in texts], learning=False))
+    assert played.reviews["u"].state.episode == 1
 
 
 def test_replay_learns_and_saves_its_last_version(run_monitor, write_corpus, small, invented_train, tmp_path):

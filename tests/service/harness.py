@@ -69,7 +69,7 @@ class Feed:
 
     def alerts(self, isolation="read_committed"):
         records = read_topic(self.address, self.alerts_topic, isolation)
-        return by_id(Alert.model_validate_json(record.value) for record in records)
+        return comparable(Alert.model_validate_json(record.value) for record in records)
 
     def close(self):
         self.admin.close()
@@ -131,12 +131,14 @@ def save(path, writings):
     return path
 
 
-def by_id(alerts):
-    return sorted(alerts, key=lambda alert: alert.id)
+def comparable(alerts):
+    """In one order, and without the ids, which belong to a deployment."""
+    blank = (alert.model_copy(update={"id": ""}) for alert in alerts)
+    return sorted(blank, key=lambda alert: (alert.user, alert.episode, alert.k))
 
 
 def replayed_alerts(engine, writings):
-    alerts = by_id(engine.step({}, writings).alerts.values())
+    alerts = comparable(engine.step({}, writings).alerts.values())
     assert alerts
     return alerts
 
@@ -150,6 +152,6 @@ def stored_states(url, names):
 def assert_store_equals_replay(url, engine, writings):
     step = engine.step({}, writings)
     assert stored_states(url, step.states) == step.states
-    assert by_id(stored_alerts(url)) == by_id(step.alerts.values())
+    assert comparable(stored_alerts(url)) == comparable(step.alerts.values())
     with open_store(url) as store:
         assert count_users(store, 0)[0] == len(step.states)

@@ -20,6 +20,7 @@ from scripts.servers import free_ports
 from scripts.service_process import ServiceProcess, wait_until
 from tests.service.harness import (
     assert_store_equals_replay,
+    comparable,
     lines,
     replayed_alerts,
     save,
@@ -44,7 +45,7 @@ def test_publish_and_serve_give_exactly_replays_alerts(
         service.wait_until_ready()
         wait_until(lambda: service.metric("monitor_writings_total") == len(invented_test.writings))
         assert service.terminate() == 0
-    assert sorted((alert.user, alert.k) for alert in feed.alerts()) == replayed
+    assert sorted((alert.user, alert.k) for alert in feed.alerts() if alert.reason == "threshold") == replayed
     assert 0 < len(replayed) < len(decisions)
 
 
@@ -59,7 +60,7 @@ def test_serve_on_stdin_then_alerts_explain_and_rejects(run_monitor, trained, mo
     expected = list(trained.engine("erde@50").step({}, writings).alerts.values())
 
     listed = run_monitor("alerts", "--json", cwd=tmp_path).stdout.splitlines()
-    assert list(map(Alert.model_validate_json, listed)) == expected
+    assert comparable(map(Alert.model_validate_json, listed)) == comparable(expected)
     env = {"MONITOR_STORE": f"sqlite:///{tmp_path}/monitor.db"}
     shown = run_monitor("explain", expected[0].user, env=env).stdout
     assert f"Alerted at k = {expected[0].k}:" in shown

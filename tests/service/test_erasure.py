@@ -1,4 +1,4 @@
-"""`forget`, and the expiry of idle users."""
+"""`forget`, and what expiry shares with it."""
 
 import re
 import subprocess
@@ -7,16 +7,15 @@ import time
 from datetime import UTC, datetime
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 
 from monitor.messages import Verdict, Writing
 from monitor.service.outage import OutageError
-from monitor.service.store import erasure, models, schema, verdicts
+from monitor.service.store import erasure, models, progress, schema, verdicts
 from monitor.service.store.database import ConflictError
-from monitor.service.store.inspection import stored_alerts
+from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
 from monitor.service.store.users import Users
-from monitor.service.upkeep import DAY
 from tests.service.harness import (
     assert_store_equals_replay,
     lines,
@@ -51,11 +50,6 @@ def rows_on(url, user):
             ).scalar()
             for table in erasure.PERSONAL_TABLES
         }
-
-
-def age(url, days):
-    with open_store(url) as store, store.writing() as transaction:
-        transaction.execute(update(schema.users).values(last_seen=schema.users.c.last_seen - days * DAY))
 
 
 def test_every_table_with_rows_on_a_user_is_erased_from():
@@ -108,6 +102,14 @@ def test_forgetting_loads_no_model_code(trained, history, tmp_path, sqlite_url, 
     assert not imported & {"numba", "monitor.model_file"}
 
 
+def test_an_edited_file_brings_no_one_back(url, trained, history, tmp_path):
+    undated = [each.model_copy(update={"id": None}) for each in history]
+    serve_input(trained, save(tmp_path / "in.jsonl", undated), url)
+    forget(url)
+    assert serve_input(trained, save(tmp_path / "in.jsonl", undated[1:]), url).writings == 0
+    assert not list(stored_alerts(url))
+
+
 def test_files_and_dates_from_before_bring_no_one_back(url, trained, history, tmp_path):
     serve_input(trained, save(tmp_path / "first.jsonl", history[:100]), url)
     unread = save(tmp_path / "second.jsonl", history[100:])
@@ -152,7 +154,7 @@ def test_forgetting_wins_a_race_with_a_worker_adding_the_user(
                 locked = users.lock(transaction, [USER])
                 if not worker_writes_first:
                     forget(postgres_url)
-                users.save(transaction, locked, engine.step({}, history).states, time.time())
+                users.save(transaction, locked, engine.step({}, history), time.time(), 0)
                 rival.start()
                 rival.join(0.5)
             rival.join()
@@ -161,31 +163,6 @@ def test_forgetting_wins_a_race_with_a_worker_adding_the_user(
     assert conflicted != worker_writes_first
     assert stored_states(postgres_url, [USER]) == {}
     assert not any(rows_on(postgres_url, USER).values())
-
-
-def test_idle_users_expire_by_the_services_clock(url, trained, engine, history, tmp_path, monkeypatch):
-    monkeypatch.setattr(erasure, "USERS_PER_TRANSACTION", 3)
-    from_the_future = [Writing(user=f"u{n}", text="tea", time="2999-01-01T00:00:00Z") for n in range(10)]
-    from_the_past = [Writing(user="old", text="tea", time="1999-01-01T00:00:00Z")]
-    (tmp_path / "empty.jsonl").touch()
-    serve_input(trained, save(tmp_path / "first.jsonl", history + from_the_future), url)
-    age(url, days=60)
-    serve_input(trained, save(tmp_path / "second.jsonl", from_the_past), url)
-    assert len(list(stored_alerts(url))) == 1
-    age(url, days=31)
-    serve_input(trained, tmp_path / "empty.jsonl", url)
-    assert_store_equals_replay(url, engine, from_the_past)
-    assert not any(rows_on(url, USER).values())
-
-
-def test_a_run_that_omits_the_retention_keeps_to_the_stores(url, trained, engine, history, tmp_path):
-    path = save(tmp_path / "in.jsonl", history)
-    serve_input(trained, path, url, retention_days=365)
-    age(url, days=200)
-    serve_input(trained, path, url)
-    assert_store_equals_replay(url, engine, history)
-    serve_input(trained, path, url, retention_days=100)
-    assert stored_states(url, [USER]) == {}
 
 
 @pytest.mark.servers
@@ -204,19 +181,15 @@ def test_forgetting_outlasts_a_frozen_worker(postgres_url, trained, engine, hist
 def test_expiry_spares_an_alert_that_has_yet_to_be_published(url, trained, history, tmp_path):
     serve_input(trained, save(tmp_path / "in.jsonl", [*history, Writing(user="calm", text="")]), url)
     with open_store(url) as store:
-        assert sum(erasure.expire(store, time.time() + 1, spare_outbox=True)) == 1
+        explain_user(store, USER)
+        progress.positions(store, f"{progress.RELAY_CURSOR}topic", {0: 0})
+        assert sum(erasure.expire(store, erasure.idle_by_calendar(0), ~erasure.has_unseen_alert(store))) == 1
     assert list(stored_states(url, [USER, "calm"])) == [USER]
 
 
-def test_a_running_worker_expires_users_and_keeps_tombstones(trained, history, tmp_path, sqlite_url):
-    with serving_pipe(trained, tmp_path / "pipe", store=sqlite_url, retention_days=0.5 / DAY) as (
-        service,
-        send,
-    ):
-        forget(sqlite_url)
-        time.sleep(0.6)
-        send(lines(history[:5]))
-        service.wait_for("expired_users_total", 1)
-        send(lines([history[5].model_copy(update={"time": datetime(2020, 1, 1, tzinfo=UTC)})]))
-        service.wait_for("forgotten_writings_total", 1)
-    assert stored_states(sqlite_url, [USER]) == {}
+def test_forgetting_erases_no_user_whose_id_only_looks_alike(sqlite_url, trained, tmp_path, run_monitor):
+    serve_input(
+        trained, save(tmp_path / "in", [Writing(user=name, text="") for name in ("u", "u\x1c")]), sqlite_url
+    )
+    run_monitor("forget", " u\x1c ", "--store", sqlite_url)
+    assert list(stored_states(sqlite_url, ["u", "u\x1c"])) == ["u"]

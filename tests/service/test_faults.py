@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from monitor.records import RecordParser, to_record
+from monitor.service.batch_size import BatchSize
 from monitor.service.following import Following
 from monitor.service.health import Health
 from monitor.service.metrics import Metrics
 from monitor.service.outage import OutageError
+from monitor.service.settings import Settings
 from monitor.service.sources.base import Stretch
 from monitor.service.store import models, progress
 from monitor.service.store.store import open_store
@@ -22,6 +24,8 @@ from tests.service.harness import assert_store_equals_replay, stored_states
 
 class Batches:
     """A source that hands a worker the given offsets of one partition, whatever the store says of them."""
+
+    caught_up = False
 
     def __init__(self, store, partition, writings, *ranges):
         position = progress.positions(store, "test", {partition: 0})[partition]
@@ -42,12 +46,12 @@ class Batches:
         return next(self._batches, None)
 
 
-def new_worker(store, model_file):
+def new_worker(store, model_file, most=100):
     engine, metrics, stop = model_file.engine(None), Metrics(REJECT_REASONS), threading.Event()
     number = models.register(store, model_file, False)
     users, following = (
         Users(store, number, engine.model.space, 1 << 20),
-        Following(model_file, number, None, 0, metrics),
+        Following(model_file, number, Settings(), store, metrics),
     )
     return Worker(
         following,
@@ -57,7 +61,8 @@ def new_worker(store, model_file):
         metrics,
         Health(metrics, ["store"], stop),
         stop,
-        100,
+        threading.Event(),
+        BatchSize(most),
         False,
         "",
     )

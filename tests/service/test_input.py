@@ -8,13 +8,22 @@ import resource
 import pytest
 
 from monitor.errors import MonitorError
+from monitor.messages import Writing
 from monitor.records import MAX_RECORD_BYTES, to_record
 from monitor.service.run import serve_file
 from monitor.service.store import rejects
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.store import open_store
 from scripts.service_process import ServiceProcess, wait_until
-from tests.service.harness import assert_store_equals_replay, lines, save, serve_input, serving_pipe
+from tests.service.harness import (
+    assert_store_equals_replay,
+    comparable,
+    lines,
+    replayed_alerts,
+    save,
+    serve_input,
+    serving_pipe,
+)
 
 
 @pytest.fixture
@@ -34,7 +43,7 @@ def rejected(url):
 
 def test_the_python_functions_serve_a_file_and_list_its_alerts(trained, engine, writings, path, tmp_path):
     totals = serve_file(trained, save(path, writings), tmp_path / "store.db")
-    assert list(stored_alerts(tmp_path / "store.db")) == list(engine.step({}, writings).alerts.values())
+    assert comparable(stored_alerts(tmp_path / "store.db")) == replayed_alerts(engine, writings)
     assert totals.writings == len(writings)
 
 
@@ -66,24 +75,47 @@ def test_a_replaced_file_is_read_from_its_start(serve, engine, without_ids, path
     assert_store_equals_replay(sqlite_url, engine, without_ids[: 100 + new_size])
 
 
-@pytest.mark.parametrize("change", [lambda all: all[:5] + all[6:50], lambda all: all[:50] + all[51:200]])
-def test_a_file_whose_counted_lines_changed_is_refused(serve, engine, writings, path, sqlite_url, change):
-    serve(save(path, writings[:100]))
-    with pytest.raises(MonitorError, match=r"changed or cut off.*new name"):
-        serve(save(path, change(writings)))
-    assert_store_equals_replay(sqlite_url, engine, writings[:100])
-    serve(path.rename(path.with_name("new.jsonl")))
-    assert_store_equals_replay(sqlite_url, engine, writings[:100] + change(writings))
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda old: old[1:],
+        lambda old: old[-1:],
+        lambda old: old[:1],
+        lambda old: old[:5] + old[6:],
+        lambda old: old[::3],
+        lambda old: old[::-1],
+        lambda old: [b"\xef\xbb\xbf", *(line.replace(b"\n", b"\r\n\r\n") for line in old)],
+    ],
+    ids=["head cut", "last kept", "first kept", "line deleted", "filtered", "sorted", "saved on Windows"],
+)
+@pytest.mark.parametrize("name", ["in.jsonl", "copy.jsonl"])
+def test_no_edit_makes_a_line_count_again(serve, engine, without_ids, path, sqlite_url, edit, name):
+    feed = [writing.model_copy(update={"time": None}) for writing in without_ids[:150]]
+    serve(save(path, feed[:100]))
+    edited = b"".join(edit(lines(feed[:100]).splitlines(keepends=True)))
+    for new, counted in (b"", 0), (lines(feed[100:]), 50):
+        path.with_name(name).write_bytes(edited + new)
+        assert serve(path.with_name(name)).writings == counted
+    assert_store_equals_replay(sqlite_url, engine, feed)
 
 
-def test_an_earlier_copy_of_a_counted_file_never_counts_again(serve, engine, without_ids, path, sqlite_url):
-    serve(save(path.with_name("first"), without_ids[:20]))
-    serve(save(path, without_ids[:300]))
-    for size in 1, 19, 21, 150, 299:
-        for name in path, path.with_name("copy"):
-            with pytest.raises(MonitorError, match=r"earlier copy|cut off"):
-                serve(save(name, without_ids[:size]))
-    assert_store_equals_replay(sqlite_url, engine, without_ids[:300])
+def test_files_that_are_joined_or_merged_count_once(serve, engine, without_ids, path, sqlite_url):
+    monday, tuesday, new = without_ids[:50], without_ids[50:100], without_ids[100:150]
+    serve(save(path.with_name("monday"), monday))
+    serve(save(path.with_name("tuesday"), tuesday))
+    assert serve(save(path, monday + tuesday)).duplicates == 50
+    merged = [each for pair in zip(new, monday, strict=True) for each in pair]
+    assert serve(save(path, merged)).writings == 50
+    assert_store_equals_replay(sqlite_url, engine, without_ids[:150])
+
+
+def test_someone_who_says_the_same_again_is_heard_again(serve, path):
+    again, *others = (Writing(user="u", text=text) for text in "abcde")
+    assert serve(save(path, [again] * 3)).writings == 3
+    assert serve(save(path, [again] * 5)).writings == 2
+    tuesday = path.with_name("tuesday")
+    assert serve(save(tuesday, [others[0], again, others[1]])).writings == 3
+    assert serve(save(tuesday, [others[0], again, others[1], again])).writings == 1
 
 
 def test_a_shorter_file_with_only_the_same_first_line_counts(serve, without_ids, path):
@@ -92,10 +124,12 @@ def test_a_shorter_file_with_only_the_same_first_line_counts(serve, without_ids,
         assert serve(path.with_name(name)).writings == len(some)
 
 
-def test_a_file_that_mostly_needs_a_mapping_says_so(serve, writings, path, caplog):
-    path.write_bytes(lines(writings[:1]) + b'{"who": "u", "text": "hello"}\n' * 1000)
+def test_lines_that_needed_a_mapping_count_once_it_is_given(serve, path, caplog):
+    path.write_bytes(b'{"user": "u", "who": "u", "text": "hi"}\n' + b'{"who": "u", "text": "hello"}\n' * 1000)
     assert serve().writings == 1
-    assert "serve it with --field into a new store" in caplog.text
+    assert "again with --field" in caplog.text
+    assert serve(fields={"user": "who"}).writings == 1000
+    assert serve(fields={"user": "who"}).writings == 0
 
 
 def test_bad_records_cost_no_neighbour(url, trained, engine, writings, path):

@@ -23,7 +23,7 @@ from monitor.service.verdict_records import BadVerdict
 from scripts.service_process import ServiceProcess, wait_until
 from tests.service.harness import (
     assert_store_equals_replay,
-    by_id,
+    comparable,
     save,
     serve_input,
     serving,
@@ -108,7 +108,7 @@ def test_label_closes_an_alert_and_only_new_evidence_raises_another(write, comma
     assert explained.startswith("u: evidence cleared at k = 2")
     assert write(CALM, CALM) == [first]
     assert [(alert.episode, alert.k) for alert in write(DISCLOSURE)] == [(0, 1), (1, 5)]
-    with pytest.raises(MonitorError, match="latest alert"):
+    with pytest.raises(MonitorError, match="latest case"):
         command("label", "u", "no-risk", "--alert", first.id)
     with pytest.raises(MonitorError, match="nothing is stored"):
         command("label", "nobody", "risk")
@@ -126,14 +126,33 @@ def test_label_closes_an_alert_and_only_new_evidence_raises_another(write, comma
     ],
     ids=["weightier", "weightier together", "lighter but alarming"],
 )
-def test_answering_an_alert_does_not_erase_what_followed_it(write, command, named, alerting, later):
+def test_answering_an_alert_does_not_close_a_later_one(write, command, named, alerting, later):
     (first,) = write(alerting)
-    assert write(*later) == [first]
-    assert "evidence stays" in command("label", "u", "no-risk", *(["--alert", first.id] if named else []))
-    _, second = write("I can't sleep.")
-    assert 2 in [each.k for each in second.evidence.writings]
+    _, worsened, *_ = raised = write(*later)
+    assert (worsened.reason, worsened.episode) == ("worsened", 0)
+    answer = command("label", "u", "no-risk", *(["--alert", first.id] if named else []))
+    assert "stays open" in answer and raised[-1].id in answer
+    assert f"{raised[-1].id} is open" in command("explain", "u")
     assert "Only new writings" in command("label", "u", "no-risk")
-    assert write("I can't sleep.") == [first, second]
+    assert write("I can't sleep.") == raised
+
+
+def test_evidence_that_a_verdict_does_not_speak_for_raises_an_alert_at_once(write, command, url):
+    *_, first = earlier = write(DISCLOSURE, DISCLOSURE, DISCLOSURE, CALM)
+    answer = command("label", "u", "no-risk", "--alert", first.id)
+    *_, second = stored_alerts(url)
+    assert "evidence stays" in answer and second.id in answer
+    assert (second.reason, second.episode, second.k) == ("threshold", 1, 4)
+    assert second.risk >= second.threshold and 3 in [each.k for each in second.evidence.writings]
+    assert f"{second.id} is open" in command("explain", "u")
+    assert "Only new writings" in command("label", "u", "no-risk", "--alert", second.id)
+    assert write(CALM) == [*earlier, second]
+
+
+def test_a_user_is_heard_after_a_verdict_of_risk(write, command):
+    write(DISCLOSURE)
+    command("label", "u", "risk")
+    assert [alert.reason for alert in write("I'm going to kill myself tonight")] == ["threshold", "worsened"]
 
 
 def test_a_slight_writing_after_an_alert_does_not_keep_its_evidence(write, command):
@@ -203,11 +222,11 @@ def test_a_late_copy_of_a_verdict_neither_closes_a_newer_alert_nor_undoes_a_corr
     sent_at = time.time()
     write(DISCLOSURE)
     with open_store(url) as store, store.writing() as transaction:
-        assert verdicts.apply(store, transaction, no_risk, sent_at) == "repeated"
-        assert verdicts.apply(store, transaction, Verdict(user="u", verdict="risk")) == "confirmed"
+        assert verdicts.apply(store, transaction, no_risk, sent_at).effect == "repeated"
+        assert verdicts.apply(store, transaction, Verdict(user="u", verdict="risk")).effect == "confirmed"
         with pytest.raises(BadVerdict, match="since this was sent"):
             verdicts.apply(store, transaction, no_risk, sent_at)
-    assert stored_states(url, ["u"])["u"].alerted
+    assert stored_states(url, ["u"])["u"].case
 
 
 def test_only_writings_under_a_fresh_verdict_are_kept_and_expiry_takes_them(write, url):
@@ -222,7 +241,7 @@ def test_only_writings_under_a_fresh_verdict_are_kept_and_expiry_takes_them(writ
     write(CALM)
     assert (count(url, schema.sketches), count(url, schema.verdicts)) == (0, 1)
     with open_store(url) as store:
-        assert sum(erasure.expire(store, time.time(), spare_outbox=False)) == 1
+        assert sum(erasure.expire(store, erasure.idle_by_calendar(0))) == 1
         assert subjects.load(store, ModelFile.starter().model.space) == []
 
 
@@ -325,7 +344,7 @@ def test_verdicts_on_the_topic_count_once_and_bad_ones_are_rejects(sqlite_url, f
         service.wait_for("verdicts_total", 1, verdict="risk")
         assert service.metric("verdicts_total", verdict="no-risk") == 0
     state = stored_states(sqlite_url, ["7"])["7"]
-    assert (state.episode, state.alerted) == (1, True)
+    assert (state.episode, bool(state.case)) == (1, True)
     with open_store(sqlite_url) as store:
         assert [each.reason for each in rejects.listed(store)] == list(bad)
     assert not any(b"canary" in path.read_bytes() for path in tmp_path.glob("store.db*"))
@@ -390,5 +409,5 @@ def test_three_workers_under_kill_9_learn_what_one_does(
         assert trainer.learn_now(store)[0] == last
 
     assert stored_states(postgres_url, users) == stored_states(sqlite_url, users)
-    assert by_id(stored_alerts(postgres_url)) == by_id(stored_alerts(sqlite_url))
+    assert comparable(stored_alerts(postgres_url)) == comparable(stored_alerts(sqlite_url))
     assert {alert.model for alert in stored_alerts(postgres_url)} == {trained.version, middle}

@@ -9,7 +9,7 @@ from monitor.errors import MonitorError
 from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
 from monitor.training.train import train
-from tests.service.harness import lines, save, serve_input, serving_pipe, stored_states
+from tests.service.harness import comparable, lines, save, serve_input, serving_pipe, stored_states
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def test_a_retrained_model_carries_the_evidence_over(url, trained, retrained, en
     before = engine.step({}, writings[:cut])
     after = retrained.engine().step(before.states, writings[cut:])
     assert stored_states(url, before.states | after.states) == before.states | after.states
-    assert list(stored_alerts(url)) == [*before.alerts.values(), *after.alerts.values()]
+    assert comparable(stored_alerts(url)) == comparable([*before.alerts.values(), *after.alerts.values()])
     with open_store(url) as store:
         silent = next(user for user in before.states if user not in after.states)
         assert explain_user(store, silent).model == trained.version
@@ -54,7 +54,8 @@ def test_a_model_with_other_features_needs_a_reset(url, trained, foreign, engine
     totals = serve_input(foreign, second, url, reset_evidence=True)
     state, afresh = stored_states(url, [user])[user], engine.step({}, again).states[user]
     assert (state.evidence, state.risk) == (afresh.evidence, afresh.risk)
-    assert (state.k, totals.duplicates, totals.alerts) == (2 * len(alerted), 1, 0)
+    assert (state.k, totals.duplicates) == (2 * len(alerted), 1)
+    assert [alert.reason for alert in stored_alerts(url)].count("threshold") == 1
     serve_input(foreign, second, url)
 
 

@@ -13,7 +13,7 @@ from monitor.service.store import alerts
 from monitor.service.store.leases import Lease
 from monitor.service.store.store import open_store
 from scripts.service_process import read_topic, wait_until
-from tests.service.harness import by_id, replayed_alerts, save, serve_input, serving
+from tests.service.harness import comparable, replayed_alerts, save, serve_input, serving
 
 pytestmark = pytest.mark.servers
 
@@ -93,7 +93,7 @@ def test_an_alerts_topic_that_was_deleted_is_made_again(
         wait_until(lambda: feed.alerts_topic not in feed.admin.list_topics())
         feed.send(later)
         service.wait_for("alerts_relayed_total", 2)
-    assert feed.alerts() == by_id(engine.step({}, later).alerts.values())
+    assert feed.alerts() == comparable(engine.step({}, later).alerts.values())
     assert [record.key for record in read_topic(feed.address, feed.alerts_topic)] == [b"later"]
 
 

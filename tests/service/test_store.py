@@ -1,6 +1,7 @@
 """One suite for both databases."""
 
 import os
+import shutil
 import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -16,16 +17,17 @@ from sqlalchemy import text
 
 from monitor.errors import MonitorError
 from monitor.messages import Writing
-from monitor.service.store import models, rejects, schema
-from monitor.service.store.inspection import explain_user
+from monitor.model_file import ModelFile
+from monitor.service.store import models, rejects, schema, seen_ids
+from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.leases import Lease
 from monitor.service.store.migrate import MIGRATIONS
 from monitor.service.store.state_cache import StateCache
 from monitor.service.store.store import open_store
 from monitor.service.store.users import Users
-from monitor.state import ID_WINDOW, UserState
+from monitor.state import UserState
 from scripts.service_process import wait_until
-from tests.service.harness import assert_store_equals_replay, save, serve_input
+from tests.service.harness import assert_store_equals_replay, comparable, save, serve_input
 
 
 def test_migrations_build_the_tables_that_the_code_uses(url):
@@ -59,11 +61,11 @@ def test_the_store_holds_what_a_replay_gives(url, trained, engine, writings, tmp
     assert_store_equals_replay(url, engine, writings)
 
 
-def test_the_window_of_ids_survives_any_cut_into_commits(url, trained, engine):
+def test_seen_ids_survive_any_cut_into_commits(url, trained, engine):
     with open_store(url, as_worker=True) as store:
         users = Users(store, models.register(store, trained, False), engine.model.space, cache_bytes=0)
 
-        @given(st.lists(st.sampled_from([1, 2, 63, 64, 65, 500, 1023, 1024, 1100]), min_size=1, max_size=4))
+        @given(st.lists(st.sampled_from([1, 2, 63, 64, 65, 500, 1100]), min_size=1, max_size=4))
         def check(sizes):
             user, expected = os.urandom(8).hex(), {}
             for commit, size in enumerate(sizes):
@@ -71,19 +73,36 @@ def test_the_window_of_ids_survives_any_cut_into_commits(url, trained, engine):
                 expected = engine.step(expected, batch).states
                 with store.writing() as transaction:
                     locked = users.lock(transaction, [user])
-                    users.save(transaction, locked, engine.step(locked.states, batch).states, 0)
+                    users.save(transaction, locked, engine.step(locked.states, batch), 0, 0)
                     assert users.lock(transaction, [user]).states == expected
 
         check()
 
 
-def test_a_writing_sent_again_within_the_window_counts_once(url, trained, tmp_path):
-    history = [Writing(user="u", text="tea", id=str(number)) for number in range(ID_WINDOW + 200)]
+@pytest.mark.parametrize(("most_ids", "counted_again"), [(seen_ids.MOST_IDS, 0), (1024, 3968)])
+def test_a_history_sent_again_counts_once(url, trained, tmp_path, monkeypatch, most_ids, counted_again):
+    monkeypatch.setattr(seen_ids, "MOST_IDS", most_ids)
+    history = [Writing(user="u", text="tea", id=str(number)) for number in range(5000)]
     serve_input(trained, save(tmp_path / "first.jsonl", history), url)
-    edited = [writing.model_copy(update={"text": "coffee"}) for writing in history[-ID_WINDOW:]]
-    totals = serve_input(trained, save(tmp_path / "again.jsonl", edited), url)
-    assert ID_WINDOW >= 1000
-    assert (totals.writings, totals.duplicates) == (0, ID_WINDOW)
+    reworded = [writing.model_copy(update={"text": "coffee"}) for writing in history]
+    totals = serve_input(trained, save(tmp_path / "again.jsonl", reworded), url)
+    assert (totals.writings, totals.duplicates) == (counted_again, 5000 - counted_again)
+
+
+def test_an_alerts_id_belongs_to_its_deployment_and_survives_a_restore(trained, alerted, tmp_path):
+    def first_id(name, model_file=trained, **settings):
+        serve_input(
+            model_file, save(tmp_path / "in", alerted), str(tmp_path / name), policy="fixed@0", **settings
+        )
+        return next(stored_alerts(tmp_path / name)).id
+
+    with open_store(tmp_path / "backup", as_worker=True):
+        pass
+    for name in "original", "restored", "staging", "trial":
+        shutil.copy(tmp_path / "backup", tmp_path / name)
+    assert first_id("original") == first_id("restored")
+    others = [first_id("new"), first_id("staging", alerts_topic="s"), first_id("trial", ModelFile.starter())]
+    assert len({first_id("original"), *others}) == 4
 
 
 def test_odd_user_ids_stay_apart_and_intact(url, trained, engine, alerted, tmp_path):
@@ -94,12 +113,12 @@ def test_odd_user_ids_stay_apart_and_intact(url, trained, engine, alerted, tmp_p
 
 
 def test_explaining_needs_only_the_store(url, trained, engine, alerted, tmp_path):
-    (alert,) = engine.step({}, alerted).alerts.values()
+    alert, *_ = engine.step({}, alerted).alerts.values()
     serve_input(trained, save(tmp_path / "in.jsonl", alerted[: alert.k]), url)
     with open_store(url) as store:
         found = explain_user(store, alert.user)
     assert (found.k, found.risk, found.model) == (alert.k, alert.risk, trained.version)
-    assert (found.evidence, found.alerts) == (alert.evidence, [alert])
+    assert (found.evidence, comparable(found.alerts)) == (alert.evidence, comparable([alert]))
 
 
 def test_a_flood_of_rejects_is_bounded(url, trained, writings, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Puts the report together."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from monitor.evaluation.report.charts import follows_a_rule, overview_charts, pe
 from monitor.evaluation.report.errors import DEADLINE, costliest_errors
 
 _HIGHER_IS_BETTER = ("F1", "F_latency")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def write_report(
@@ -56,6 +58,7 @@ def write_report(
         deadline=DEADLINE,
         quotes=quotes,
     )
+    page = _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", page)
     if quotes and (path.is_file() or not path.exists()):
         # Whoever may not read the corpus may not read quotes from it either.
         path.touch(0o600)

@@ -84,7 +84,9 @@ def check_aws() -> None:
         from botocore.exceptions import BotoCoreError, ClientError  # type: ignore
         from botocore.session import Session  # type: ignore
     except ImportError:
-        raise MonitorError("AWS_MSK_IAM needs botocore. Install erisk-monitor[msk].") from None
+        raise MonitorError(
+            'AWS_MSK_IAM needs botocore. Install the extra msk: pip install ".[msk]"'
+        ) from None
     try:
         session = Session()
         if not session.get_config_variable("region"):

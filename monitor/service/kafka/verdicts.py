@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from kafka import TopicPartition
 from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 
-from monitor.messages import Verdict
+from monitor.messages import Alert, Verdict
 from monitor.records import BadRecord
 from monitor.service.health import Health
 from monitor.service.kafka.batches import Record
@@ -116,6 +116,7 @@ class VerdictReader:
                 bad.append((start.id, at, error.reason))
 
         counted: Counter[str] = Counter()
+        raised: list[Alert] = []
         with self._store.writing() as transaction:
             if progress.lock(transaction, [start.id]) != {start.id: start.offset}:
                 raise ConflictError(self._store.name)
@@ -124,12 +125,14 @@ class VerdictReader:
                 # The end of its millisecond, so that it follows whatever the store did within it.
                 sent_at = (timestamp + 1) / 1000 if timestamp > 0 else None
                 try:
-                    verdicts.apply(self._store, transaction, verdict, sent_at)
+                    effect, waiting = verdicts.apply(self._store, transaction, verdict, sent_at)
+                    raised += [waiting] if waiting and effect != "superseded" else []
                     counted[verdict.verdict] += 1
                 except BadRecord as error:
                     bad.append((start.id, at, error.reason))
             rejects.add(transaction, sorted(bad), time.time())
             progress.move(transaction, [end])
+        self._metrics.count_alerts(raised)
         for name, count in counted.items():
             self._metrics.verdicts.labels(name).inc(count)
         for _, _, reason in bad:

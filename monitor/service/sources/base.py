@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from monitor.arrays import Hashes
 from monitor.service.store.progress import Position
 
 MOST_BATCH_BYTES = 16 << 20
@@ -23,9 +24,17 @@ class Stretch(NamedTuple):
     """A `str` stands for a record that could not be read, and is the reason."""
     arrivals: Sequence[float]
     """When each record entered the feed, in Unix seconds."""
+    digests: Hashes | None = None
+    """Of each record, where the source knows records by their content."""
+    repeats: int = 0
+    """How many records it left out as counted before."""
 
 
 class Source(Protocol):
+    @property
+    def caught_up(self) -> bool:
+        """Whether the last read reached the end of what the feed held."""
+
     def read(self, enough: int) -> list[Stretch] | None:
         """The next batch, of about `enough` records at most. It is empty after a short wait, None at the end.
 

@@ -1,110 +1,159 @@
-"""A JSON Lines file, plain or packed, that a later run resumes."""
+"""A JSON Lines file, plain or packed, whose lines count once however often it is served or edited."""
 
 import logging
 import time
-from contextlib import ExitStack
-from itertools import chain
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from itertools import chain, compress
 from pathlib import Path
 
+import numpy as np
+from xxhash import xxh3_64_intdigest, xxh3_128
+
+from monitor.arrays import Hashes
 from monitor.corpora.files import line_blocks, open_bytes
 from monitor.errors import MonitorError
-from monitor.records import RecordParser
+from monitor.records import MAX_RECORD_BYTES, BadRecord, RecordParser
+from monitor.service.sources import byte_checkpoints
 from monitor.service.sources.base import Stretch
-from monitor.service.sources.lines import CHUNK, FIRST_LINE, Checkpoint, Digest, Lines
-from monitor.service.store import progress
+from monitor.service.sources.known_lines import BLANK, known_lines
+from monitor.service.sources.lines import CHUNK, FIRST_LINE, Lines
+from monitor.service.store import counted_lines, progress
 from monitor.service.store.progress import Position
 from monitor.service.store.store import Store
+from monitor.state import ID_DIGEST
 
 log = logging.getLogger(__name__)
 
+_PADDING = b" \t\r\n\v\f\xef\xbb\xbf"
+
 
 class FileSource(Lines):
-    """A file is known by its content: one that begins with all that was counted of another resumes there."""
+    """Reads on after the longest beginning that was read before, and leaves out the lines that were counted.
+
+    A checkpoint is the checksum of the field mapping and of the lines' digests up to its offset.
+    """
 
     def __init__(self, path: Path, parser: RecordParser, store: Store, mapping: str) -> None:
+        self._store, self._seed = store, int.from_bytes(store.key("\0lines")[:8])
+        self._checksum = xxh3_128(mapping.encode(errors="surrogateescape"))
         # A line has no time of arrival of its own, but none came later than this.
         self._arrival = min(path.stat().st_mtime, time.time())
-        position = _resume(path, store, mapping)
-        super().__init__(str(path), parser, position)
         self._cleanup = ExitStack()
         self._file = self._cleanup.enter_context(open_bytes(path))
-        self._resumed_at = position.offset if position.checkpoint else None
-        if position.checkpoint:
-            self._skip(Checkpoint.read(position.checkpoint))
+        digests = (
+            self._digest_file(path) if counted_lines.any_file_was_read(store) else np.empty(0, ID_DIGEST)
+        )
+        super().__init__(str(path), parser, self._resume(path, mapping, digests))
+
+        self._resumed_after = done = self._position.offset - FIRST_LINE
+        self._checksum.update(digests[:done].data)
+        self._expected = digests
+        self._counted, self._alone, self.has_writing = known_lines(digests, done, counted_lines.stored(store))
+        self._first_chunk = self._skip(done)
 
     def read(self, enough: int) -> list[Stretch] | None:
-        if self._resumed_at:
-            log.info("Resuming %s at line %d.", self.name, self._resumed_at)
-            self._resumed_at = None
-        return self._batch(enough, lambda _: self._read(CHUNK), self._arrival)
+        if self._resumed_after:
+            log.info("Resuming %s at line %d.", self.name, self._position.offset)
+            self._resumed_after = 0
+        return self._batch(enough, self._chunk, self._arrival)
 
     def close(self) -> None:
         self._cleanup.close()
 
-    def _read(self, size: int) -> bytes:
+    def _stretch(self, lines: list[bytes], cut_short: bool, arrival: float) -> Stretch:
+        stretch, digests = super()._stretch(lines, cut_short, arrival), self._digest(lines)
+        self._checksum.update(digests[: len(lines) - cut_short].data)
+        window = slice(stretch.start - FIRST_LINE, stretch.start - FIRST_LINE + len(lines))
+        expected = self._expected[window]
+        # The file may have changed since it was compared.
+        repeated = np.zeros(len(lines), np.bool_)
+        repeated[: len(expected)] = self._counted[window] & (expected == digests[: len(expected)])
+        for at in (repeated[: len(expected)] & self._alone[window]).nonzero()[0].tolist():
+            repeated[at] = self._is_one_of_a_kind(lines[at])
+        filled = digests != BLANK
+        kept = (~repeated[filled]).tolist()
+        # A file that has given no writing is read from its start again, and so fails again.
+        checkpoint = self._checksum.hexdigest() if self.has_writing else "no writing"
+        return Stretch(
+            stretch.start,
+            stretch.end._replace(checkpoint=checkpoint),
+            list(compress(stretch.offsets, kept)),
+            list(compress(stretch.values, kept)),
+            list(compress(stretch.arrivals, kept)),
+            digests[filled & ~repeated],
+            int(repeated.sum()),
+        )
+
+    def _is_one_of_a_kind(self, line: bytes) -> bool:
+        """With neither an id nor a time, a known line among new ones is someone saying the same again."""
+        with suppress(BadRecord):
+            writing = self._parser.parse(line)
+            return bool(writing.id or writing.time)
+        return False
+
+    def _digest(self, lines: Sequence[bytes]) -> Hashes:
+        seed = self._seed
+        hashes = [
+            xxh3_64_intdigest(line[:MAX_RECORD_BYTES].strip(_PADDING), seed)
+            if line and not line.isspace()
+            else BLANK
+            for line in lines
+        ]
+        return np.array(hashes, ID_DIGEST) & ~counted_lines.WAS_WRITING
+
+    def _digest_file(self, path: Path) -> Hashes:
+        parts = [np.empty(0, ID_DIGEST)]
+        # Damage is reported when reading gets there, so that the lines before it still count.
+        with suppress(MonitorError), open_bytes(path) as file:
+            for lines in line_blocks(file):
+                parts.append(self._digest(lines))
+        return np.concatenate(parts)
+
+    def _resume(self, path: Path, mapping: str, digests: Hashes) -> Position:
+        """This file's progress, moved to the end of its longest beginning that was read under any name."""
+        store = self._store
+        with open_bytes(path) as file:
+            lines = chain.from_iterable(line_blocks(file))
+            first_line = next((line.strip() for line in lines if line.strip()), b"")
+        # Names and lines are hashed, since either can hold a user's id.
+        family = f"file:{store.key(first_line).hex()[:12]}-"
+        own_name = family + store.key(f"{path.resolve()}\0{mapping}").hex()[:12]
+        own = progress.positions(store, own_name, {0: FIRST_LINE})[0]
+        relatives = progress.starting_with(store, family).values()
+
+        def at(offset: int) -> Position:
+            checksum = self._checksum.copy()
+            checksum.update(digests[: offset - FIRST_LINE].data)
+            return Position(own.id, offset, checksum.hexdigest())
+
+        matching = [each.offset for each in relatives if at(each.offset).checkpoint == each.checkpoint]
+        by_bytes = byte_checkpoints.matching(path, own, relatives)
+        digested = max(matching, default=FIRST_LINE)
+        resumed = at(max([digested, *(each.offset for each in by_bytes)]))
+        with store.writing() as transaction:
+            if progress.lock(transaction, [own.id]) == {own.id: own.offset}:
+                undigested = digests[digested - FIRST_LINE : resumed.offset - FIRST_LINE]
+                counted_lines.add(transaction, undigested, undigested != BLANK)
+                progress.move(transaction, [*(each._replace(checkpoint=None) for each in by_bytes), resumed])
+        return resumed
+
+    def _skip(self, lines: int) -> bytes:
+        """Pass over so many lines, and return what was read beyond them."""
+        while lines and (data := self._read()):
+            if data.count(b"\n") >= lines:
+                return data.split(b"\n", lines)[-1]
+            lines -= data.count(b"\n")
+        return b""
+
+    def _chunk(self, _begun: bool) -> bytes:
+        data, self._first_chunk = self._first_chunk or self._read(), b""
+        return data
+
+    def _read(self) -> bytes:
         try:
-            return self._file.read(size)
+            return self._file.read(CHUNK)
         except Exception:
             # Leaving `open_bytes` with the error turns it into one that names the file.
             with self._cleanup:
                 raise
-
-    def _skip(self, counted: Checkpoint) -> None:
-        digest = self._digest
-        while digest.size < counted.size and (data := self._read(min(CHUNK, counted.size - digest.size))):
-            digest.update(data)
-            self._mid_line = not data.endswith(b"\n")
-        self._counted, self.has_writing = digest.so_far(), counted.has_writing
-        if self._counted != (counted.size, counted.checksum, counted.marks):
-            raise MonitorError(f"{self.name}: the file changed while it was being opened. Try again.")
-
-
-def _resume(path: Path, store: Store, mapping: str) -> Position:
-    """This file's progress, moved up to the longest beginning of it that was counted under any name."""
-    with open_bytes(path) as file:
-        lines = chain.from_iterable(line_blocks(file))
-        first_line = next((line.strip() for line in lines if line.strip()), b"")
-    # Names and lines are hashed, since either can hold a user's id.
-    family = f"file:{store.key(first_line).hex()[:12]}-"
-    own_name = family + store.key(f"{path.resolve()}\0{mapping}").hex()[:12]
-    own = progress.positions(store, own_name, {0: FIRST_LINE})[0]
-    counted = {
-        position: checkpoint
-        for position in progress.starting_with(store, family).values()
-        if position.checkpoint
-        # A file that gave no writing at all gets another try under another field mapping.
-        if (checkpoint := Checkpoint.read(position.checkpoint)).has_writing
-    }
-    checksums, read = _checksums(path, {checkpoint.size for checkpoint in counted.values()})
-    matching = [position for position, part in counted.items() if checksums[part.size] == part.checksum]
-    if own in counted and own not in matching:
-        raise MonitorError(
-            f"{path}: lines that this store has counted were since changed or cut off. Serve its new "
-            "lines alone, or all of it under a new name, when only writings that have an id count once."
-        )
-    has_more = all(counted[position].size < read.size for position in matching)
-    if has_more and any(
-        part.size > read.size and part.marks.startswith(read.marks) for part in counted.values()
-    ):
-        # The marks vouch for over half of it. Its end cannot be compared, so it is not skipped in silence.
-        raise MonitorError(
-            f"{path}: this looks like an earlier copy of a longer file that the store has counted, so it is "
-            "not read. If it has lines of its own, serve those alone."
-        )
-    best = max(matching, key=lambda position: position.offset, default=Position(own.id, FIRST_LINE))
-    resumed = best._replace(id=own.id)
-    with store.writing() as transaction:
-        if resumed != own and progress.lock(transaction, [own.id]) == {own.id: own.offset}:
-            progress.move(transaction, [resumed])
-    return resumed
-
-
-def _checksums(path: Path, sizes: set[int]) -> tuple[dict[int, str], Digest]:
-    """The checksum of the file's first so many bytes, for each size, and the digest of all that was read."""
-    checksums, read = {}, Digest()
-    with open_bytes(path) as file:
-        for size in sorted(sizes):
-            while read.size < size and (data := file.read(min(CHUNK, size - read.size))):
-                read.update(data)
-            checksums[size] = read.checksum()
-    return checksums, read

@@ -54,6 +54,10 @@ class TopicSource:
         self._recovering = False
         metrics.lag.set_function(lambda: session.lag() if (session := self._session) else math.nan)
 
+    @property
+    def caught_up(self) -> bool:
+        return self._session is not None and self._session.caught_up
+
     def read(self, enough: int) -> list[Stretch]:
         try:
             with self._cluster.plain_errors():
@@ -153,6 +157,12 @@ class _Session:
 
     def close(self) -> None:
         self._cleanup.close()
+
+    @property
+    def caught_up(self) -> bool:
+        """On a busy feed some records are always new, so it is enough to have read all that was there."""
+        places = self._positions.items() if self._assignment.placed else ()
+        return bool(places) and all(at.offset >= self._ends.get(place, math.inf) for place, at in places)
 
     def unplace(self) -> None:
         self._assignment.placed = False

@@ -1,27 +1,35 @@
 """The alerts that were raised. Those not yet on the alerts topic are the outbox."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, func, select, true, update
+from pydantic import ValidationError
+from sqlalchemy import ColumnElement, func, or_, select, true, update
 
 from monitor.messages import Alert
 from monitor.service.store.database import Transaction
 from monitor.service.store.schema import alerts, in_outbox
 from monitor.service.store.store import Store
 
+log = logging.getLogger(__name__)
+
 PAGE = 2000
+
+was_shown = or_(alerts.c.relayed_at.is_not(None), alerts.c.looked_at.is_not(None))
+_STORED = select(alerts.c.number, alerts.c.arrived_at, alerts.c.raised_at, was_shown, alerts.c.payload)
 
 
 class StoredAlert(NamedTuple):
     number: int
     arrived_at: float
     """When the record that raised it entered the feed."""
+    raised_at: float
+    shown: bool
+    """Whether it went to the alerts topic, or someone looked at it."""
     payload: bytes
-
-    @property
-    def alert(self) -> Alert:
-        return Alert.model_validate_json(self.payload)
+    alert: Alert
 
 
 def add(transaction: Transaction, raised: Iterable[tuple[bytes, float, Alert]], now: float) -> None:
@@ -32,10 +40,15 @@ def add(transaction: Transaction, raised: Iterable[tuple[bytes, float, Alert]], 
         transaction.announce_alerts()
 
 
-def listed(store: Store, user: str | None = None) -> Iterator[Alert]:
-    """Everyone's alerts or one user's, oldest first."""
-    for page in _pages(store, true() if user is None else alerts.c.user_key == store.key(user)):
+def listed(store: Store) -> Iterator[Alert]:
+    """Everyone's alerts, oldest first."""
+    for page in _pages(store, true()):
         yield from (stored.alert for stored in page)
+
+
+def of_user(transaction: Transaction, key: bytes) -> list[StoredAlert]:
+    """Oldest first."""
+    return _readable(transaction.execute(_STORED.where(alerts.c.user_key == key).order_by(alerts.c.number)))
 
 
 def outbox(store: Store) -> Iterator[list[StoredAlert]]:
@@ -49,6 +62,12 @@ def mark_relayed(transaction: Transaction, numbers: Sequence[int], now: float) -
         transaction.execute(update(alerts).where(these).values(relayed_at=now))
 
 
+def mark_looked_at(transaction: Transaction, key: bytes, up_to: int, now: float) -> None:
+    """A user's alerts as far as the one with that number."""
+    these = (alerts.c.user_key == key, alerts.c.number <= up_to, alerts.c.looked_at.is_(None))
+    transaction.execute(update(alerts).where(*these).values(looked_at=now))
+
+
 def backlog(store: Store) -> tuple[int, float | None]:
     """How many alerts wait in the outbox, and since when."""
     with store.reading() as transaction:
@@ -59,14 +78,28 @@ def backlog(store: Store) -> tuple[int, float | None]:
 
 def _pages(store: Store, wanted: ColumnElement[bool]) -> Iterator[list[StoredAlert]]:
     # A transaction for each page, so that a slow reader holds nothing up.
-    query = select(alerts.c.number, alerts.c.arrived_at, alerts.c.payload).where(wanted)
-    last = 0
+    query, last = _STORED.where(wanted).order_by(alerts.c.number).limit(PAGE), 0
     while True:
         with store.reading() as transaction:
-            rows = transaction.execute(query.where(alerts.c.number > last).order_by("number").limit(PAGE))
-            page = list(map(StoredAlert._make, rows))
-        if page:
+            rows = transaction.execute(query.where(alerts.c.number > last)).all()
+        if page := _readable(rows):
             yield page
-        if len(page) < PAGE:
+        if len(rows) < PAGE:
             return
-        last = page[-1].number
+        last = rows[-1].number
+
+
+def _readable(rows: Iterable[Any]) -> list[StoredAlert]:
+    """One damaged alert must not hold up the others."""
+    found = []
+    for row in rows:
+        try:
+            found.append(StoredAlert._make((*row, Alert.model_validate_json(row.payload))))
+        except ValidationError:
+            _report_damage(row.number)
+    return found
+
+
+@cache
+def _report_damage(number: int) -> None:
+    log.error("Row %d of the table monitor_alerts is damaged, and is passed over. Read it with SQL.", number)

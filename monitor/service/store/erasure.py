@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sqlalchemy import delete, exists, func, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, or_, select, update
 
+from monitor.service.store import progress
+from monitor.service.store.alerts import was_shown
 from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.schema import (
     alerts,
@@ -20,6 +22,7 @@ from monitor.service.store.schema import (
 )
 from monitor.service.store.store import Store
 from monitor.service.store.users import new_revision
+from monitor.service.store.watch_clock import DAY
 
 # Every table with rows on a user, besides the users' own. A test holds that none is missing.
 PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, sketches)
@@ -64,11 +67,29 @@ def retention_days(store: Store) -> float:
         return float(transaction.execute(select(identity.c.retention_days)).scalar_one())
 
 
-def expire(store: Store, idle_since: float, spare_outbox: bool) -> Iterator[int]:
-    """Erase the users who were last seen before a time, yielding how many each transaction took."""
-    idle = [users.c.last_seen < idle_since]
-    if spare_outbox:
-        idle.append(~exists().where(alerts.c.user_key == users.c.user_key, in_outbox))
+def idle_by_calendar(days: float) -> ColumnElement[bool]:
+    return users.c.last_seen < time.time() - days * DAY
+
+
+def idle_while_watched(days: float, watched: float) -> ColumnElement[bool]:
+    """By the watch clock, whose reading is given, and by the calendar too unless that was plainly wrong."""
+    calendar_agrees = or_(idle_by_calendar(days), users.c.last_seen > time.time() + DAY)
+    return (users.c.last_watched < watched - days * DAY) & calendar_agrees
+
+
+def has_unseen_alert(store: Store) -> ColumnElement[bool]:
+    """One that no one has been shown, or that a relay of this store has yet to publish."""
+    has_relay = bool(progress.starting_with(store, progress.RELAY_CURSOR))
+    return exists().where(alerts.c.user_key == users.c.user_key, in_outbox if has_relay else ~was_shown)
+
+
+def count(store: Store, *conditions: ColumnElement[bool]) -> int:
+    with store.reading() as transaction:
+        return transaction.execute(select(func.count()).select_from(users).where(*conditions)).scalar_one()
+
+
+def expire(store: Store, *idle: ColumnElement[bool]) -> Iterator[int]:
+    """Erase the users who meet these conditions, yielding how many each transaction took."""
     query = select(users.c.user_key).where(*idle).order_by(users.c.user_key).limit(USERS_PER_TRANSACTION)
     last = b""
     while True:
@@ -90,5 +111,5 @@ def _erase(transaction: Transaction, keys: Sequence[bytes]) -> None:
         transaction.execute(delete(table).where(table.c.user_key.in_(keys)))
     own = users.c.user_key.in_(keys)
     transaction.execute(delete(users).where(own, users.c.forgotten_at.is_(None)))
-    blank = dict.fromkeys(("last_seen", "model", "newest_ids", "state", "follow_until"))
+    blank = dict.fromkeys(("last_seen", "last_watched", "model", "state", "follow_until"))
     transaction.execute(update(users).where(own).values(revision=new_revision(), **blank))

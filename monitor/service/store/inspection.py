@@ -1,6 +1,8 @@
 """Questions that people and dashboards put to a store."""
 
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -26,8 +28,10 @@ class Explanation(BaseModel):
     evidence: Evidence
     alerts: list[Alert]
     open_alert: str | None
-    """The id of the alert that no verdict has closed."""
+    """The id of the latest alert of the user's case, unless a verdict has closed that."""
     verdict: str | None
+    damaged: bool
+    """Whether the stored evidence is unreadable. It starts afresh at the user's next writing."""
 
 
 def stored_alerts(url: str | Path) -> Iterator[Alert]:
@@ -37,10 +41,11 @@ def stored_alerts(url: str | Path) -> Iterator[Alert]:
 
 
 def explain_user(store: Store, user: str) -> Explanation:
+    """The user's alerts count as looked at from then on."""
     key = store.key(user)
     with store.reading() as transaction:
         seen = transaction.fetch(schema.users, "last_seen", [key])
-        states, writers = users.load(transaction, [key])
+        states, writers, damaged = users.load(transaction, [key])
         if not (states and seen):
             raise MonitorError(
                 f"{store.name}: nothing is stored on that user. The id may be spelled otherwise, "
@@ -48,8 +53,13 @@ def explain_user(store: Store, user: str) -> Explanation:
             )
         model_file = models.load(transaction, writers[key])
         verdict = verdicts.latest(transaction, key)
-    state, raised = states[key], list(alerts.listed(store, user))
-    is_open = state.alerted and raised and raised[-1].episode == state.episode
+        stored = alerts.of_user(transaction, key)
+    if stored:
+        # Someone who may only read the store can still look.
+        with suppress(MonitorError), store.writing() as transaction:
+            alerts.mark_looked_at(transaction, key, stored[-1].number, time.time())
+    state, raised = states[key], [each.alert for each in stored]
+    in_case = [alert.id for alert in raised if state.case and alert.episode == state.episode]
     return Explanation(
         user=user,
         k=state.k,
@@ -58,8 +68,9 @@ def explain_user(store: Store, user: str) -> Explanation:
         last_seen=datetime.fromtimestamp(round(seen[0][0]), UTC),
         evidence=explain(model_file.model, state),
         alerts=raised,
-        open_alert=raised[-1].id if is_open else None,
+        open_alert=in_case[-1] if in_case else None,
         verdict=verdict,
+        damaged=key in damaged,
     )
 
 

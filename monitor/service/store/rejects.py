@@ -39,8 +39,3 @@ def listed(store: Store) -> list[Reject]:
     with store.reading() as transaction:
         rows = transaction.execute(query.join_from(rejects, progress, rejects.c.progress == progress.c.id))
         return list(map(Reject._make, rows))
-
-
-def prune(store: Store, before: float) -> None:
-    with store.writing() as transaction:
-        transaction.execute(delete(rejects).where(rejects.c.rejected_at < before))

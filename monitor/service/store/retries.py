@@ -6,20 +6,19 @@ Nothing in such a run has counted, so reading it again doubles nothing.
 
 import logging
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete
 
 from monitor.service.store import progress, schema
-from monitor.service.store.database import ConflictError, Transaction
+from monitor.service.store.database import ConflictError
 from monitor.service.store.progress import Position
 from monitor.service.store.store import Store
 
 log = logging.getLogger(__name__)
 
 
-def extend_run(transaction: Transaction, end: Position, start: int, mapping: str) -> Position:
-    """The position after a stretch that began at `start` and gave no writing."""
-    query = select(schema.progress.c.checkpoint).where(schema.progress.c.id == end.id)
-    return end._replace(checkpoint=transaction.execute(query).scalar() or f"{start}:{mapping}")
+def extend_run(stored: Position, end: Position, mapping: str) -> Position:
+    """The position after a stretch that began at `stored` and gave no writing."""
+    return end._replace(checkpoint=stored.checkpoint or f"{stored.offset}:{mapping}")
 
 
 def resume(store: Store, stored: Position, mapping: str) -> Position:

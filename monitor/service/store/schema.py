@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy import UniqueConstraint as Unique
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "monitor_schema"
 
 # SQLite numbers rows by itself only in a column that is spelled INTEGER.
@@ -20,6 +20,8 @@ identity = Table(
     Column("retention_days", Double, nullable=False),
     Column("space", Text),  # The feature space that workers must write evidence in.
     Column("base", Integer),  # The model file that was last served.
+    Column("watched", Double, nullable=False, server_default="0"),  # The reading of the watch clock.
+    Column("watched_at", Double),
 )
 
 models = Table(
@@ -57,7 +59,7 @@ progress = Table(
     Column("source", Text, nullable=False),
     Column("part", Integer, nullable=False),
     Column("next_offset", BigInteger, nullable=False),
-    Column("checkpoint", Text),  # For a file: the size and the checksum of what was read.
+    Column("checkpoint", Text),  # For a file: the checksum of what was read.
     Column("model", Integer),  # The version that last scored it.
     Unique("source", "part"),
 )
@@ -80,9 +82,9 @@ users = Table(
     Column("forgotten_at", Double),
     Column("last_seen", Double),  # Null, like the columns after it, in a bare tombstone.
     Column("model", Integer),
-    Column("newest_ids", LargeBinary),
     Column("state", LargeBinary),
     Column("follow_until", BigInteger),  # The last k to sketch, for a user who is audited or has a verdict.
+    Column("last_watched", Double),  # `last_seen` by the watch clock.
 )
 
 verdicts = Table(
@@ -133,6 +135,7 @@ alerts = Table(
     Column("raised_at", Double, nullable=False),
     Column("relayed_at", Double),
     Column("payload", LargeBinary, nullable=False),
+    Column("looked_at", Double),  # When `monitor explain` showed it, or a verdict answered it.
     sqlite_autoincrement=True,
 )
 in_outbox = alerts.c.relayed_at.is_(None)
@@ -146,6 +149,13 @@ rejects = Table(
     Column("record_offset", BigInteger, nullable=False),
     Column("reason", Text, nullable=False),
     Column("rejected_at", Double, nullable=False),
+)
+
+counted_lines = Table(
+    "monitor_counted_lines",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("digests", LargeBinary, nullable=False),
 )
 
 leases = Table(

@@ -1,40 +1,32 @@
-"""Each user's window of writing ids, stored so that a commit writes little more than what it adds.
-
-Full blocks of ids go into a ring of rows. The rest, all there is for most users, stays in the user's own row.
-"""
+"""Each user's older writing ids, in blocks, so that a commit writes little more than what it adds."""
 
 from collections.abc import Iterator, Sequence
 
 from monitor.service.store.database import Rows, Transaction
 from monitor.service.store.schema import seen_ids
-from monitor.state import ID_DIGEST_SIZE, ID_WINDOW, UserState
+from monitor.state import ID_BLOCK, ID_BLOCK_BYTES, UserState, sorted_ids
 
-BLOCK = 64
-SLOTS = ID_WINDOW // BLOCK
-
-
-def newest(state: UserState) -> bytes:
-    """The ids that do not fill a block yet."""
-    return state.seen_ids[len(state.seen_ids) - state.ids_counted % BLOCK * ID_DIGEST_SIZE :]
+MOST_IDS = 1 << 20
+"""Of one user: a writing every eight seconds for 90 days. The blocks form a ring of this size."""
 
 
-def filled_blocks(key: bytes, ids_before: int, state: UserState) -> Iterator[tuple[bytes, int, int, bytes]]:
-    full = state.ids_counted // BLOCK
-    for block in range(max(ids_before // BLOCK, full - SLOTS), full):
-        end = len(state.seen_ids) - (state.ids_counted - (block + 1) * BLOCK) * ID_DIGEST_SIZE
-        yield key, block % SLOTS, block, state.seen_ids[max(0, end - BLOCK * ID_DIGEST_SIZE) : end]
+def filled_blocks(key: bytes, before: UserState, new_ids: bytes) -> Iterator[tuple[bytes, int, int, bytes]]:
+    ids, slots = before.recent_ids + new_ids, MOST_IDS // ID_BLOCK
+    for index in range(len(ids) // ID_BLOCK_BYTES)[-slots:]:
+        block = before.id_blocks + index
+        yield key, block % slots, block, ids[index * ID_BLOCK_BYTES : (index + 1) * ID_BLOCK_BYTES]
 
 
 def save(transaction: Transaction, blocks: Rows) -> None:
     transaction.upsert(seen_ids, ("user_key", "slot", "block", "digests"), blocks)
 
 
-def complete(transaction: Transaction, states: dict[bytes, UserState]) -> None:
-    """Put the stored blocks in front of each state's newest ids."""
-    keys: Sequence[bytes] = [key for key, state in states.items() if state.ids_counted >= BLOCK]
-    blocks: dict[bytes, list[bytes]] = {}
-    for key, _, digests in sorted(transaction.fetch(seen_ids, "user_key, block, digests", keys), key=tuple):
-        blocks.setdefault(key, []).append(digests)
+def complete(transaction: Transaction, states: dict[bytes, UserState], keys: Sequence[bytes]) -> None:
+    """Give these users' states their `older_ids`."""
+    blocks: dict[bytes, dict[int, bytes]] = {}
+    for key, block, digests in transaction.fetch(seen_ids, "user_key, block, digests", keys):
+        blocks.setdefault(key, {})[block] = digests
     for key, own in blocks.items():
-        window = b"".join([*own, states[key].seen_ids])[-ID_WINDOW * ID_DIGEST_SIZE :]
-        states[key] = states[key]._replace(seen_ids=window)
+        states[key] = states[key]._replace(
+            id_blocks=max(own) + 1, older_ids=sorted_ids(b"".join(own.values()))
+        )

@@ -20,7 +20,8 @@ class StateCache:
     def keep(self, revision: int, states: Iterable[tuple[bytes, UserState]]) -> None:
         entries, total = self.entries, self.bytes
         for key, state in states:
-            size = ENTRY_BYTES + len(state.evidence) + len(state.seen_ids) + CITATION_BYTES * len(state.cited)
+            held = len(state.evidence) + len(state.recent_ids) + len(state.older_ids)
+            size = ENTRY_BYTES + held + CITATION_BYTES * len(state.cited)
             replaced = entries.pop(key, None)
             total += size - replaced[2] if replaced else size
             entries[key] = (revision, state, size)

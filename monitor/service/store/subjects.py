@@ -58,7 +58,7 @@ def audit_requests(store: Store) -> list[AuditRequest]:
     )
     with store.reading() as transaction:
         rows = transaction.execute(query).all()
-    requests = (AuditRequest(user, UserState.unpack(state, b"").k) for user, state in rows)
+    requests = (AuditRequest(user, _state(state).k) for user, state in rows)
     return [request for request in requests if request.k >= AUDIT_AT]
 
 
@@ -79,7 +79,12 @@ def standing_since(transaction: Transaction, space: str, at_risk: bool, moment: 
         verdicts.c.sent_at <= moment,
     )
     states = transaction.execute(query.limit(MOST_PER_VERDICT + MOST_AUDITED)).scalars()
-    return sum(bool(UserState.unpack(state, b"").evidence) for state in states)
+    return sum(bool(_state(state).evidence) for state in states)
+
+
+def _state(packed: bytes) -> UserState:
+    """A damaged one has no evidence, and so teaches nothing."""
+    return UserState.unpack(packed) or UserState()
 
 
 def load(store: Store, space: str) -> list[Subject]:
@@ -93,14 +98,14 @@ def load(store: Store, space: str) -> list[Subject]:
         newest = given.order_by(verdicts.c.sent_at.desc(), verdicts.c.user_key).limit(MOST_PER_VERDICT)
         queries = [newest.where(verdicts.c.at_risk == side) for side in (False, True)]
         reviews = {
-            key: Review(at_risk, UserState.unpack(state, b""))
+            key: Review(at_risk, _state(state))
             for query in (*queries, given.where(verdicts.c.user_key.in_(select(audits.c.user_key))))
             for key, at_risk, state in transaction.execute(query)
         }
         # Keys are hashes, so the first of them are a random sample, and it costs the workers nothing.
         sample = select(users.c.user_key, users.c.state).where(users.c.model.in_(readable))
         rows = transaction.execute(sample.order_by(users.c.user_key).limit(MOST_REFERENCE))
-        present = {key: UserState.unpack(state, b"").evidence for key, state in rows}
+        present = {key: _state(state).evidence for key, state in rows}
 
     sketched: dict[bytes, dict[int, bytes]] = {key: {} for key in places.keys() | reviews.keys()}
     keys = list(sketched)

@@ -1,18 +1,31 @@
 """Users' states. They are keyed by user alone, since producers can spread one user over partitions."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
+from monitor.cases import Case
 from monitor.errors import MonitorError
-from monitor.service.store import models, seen_ids
+from monitor.service.store import alerts, models, seen_ids
 from monitor.service.store.database import Transaction
-from monitor.service.store.schema import users
+from monitor.service.store.schema import users, verdicts
 from monitor.service.store.state_cache import StateCache
 from monitor.service.store.store import Store
 from monitor.state import UserState
 
-_WRITTEN = ("user_key", "revision", "last_seen", "model", "newest_ids", "state")
+if TYPE_CHECKING:
+    from monitor.engine import Step
+
+_WRITTEN = ("user_key", "revision", "last_seen", "last_watched", "model", "state")
+_BLANK = UserState()
+
+
+class Loaded(NamedTuple):
+    states: dict[bytes, UserState]
+    writers: dict[bytes, int]
+    """The model that wrote each."""
+    damaged: set[bytes]
+    """Those whose stored state could not be read, and who have a fresh one in its place."""
 
 
 class Locked(NamedTuple):
@@ -24,6 +37,7 @@ class Locked(NamedTuple):
     forgotten_at: dict[str, float]
     follow_until: dict[str, int]
     """The last k to sketch, of those who have such writings still to come."""
+    damaged: set[str]
 
 
 def new_revision() -> int:
@@ -31,14 +45,32 @@ def new_revision() -> int:
     return secrets.randbits(63)
 
 
-def load(transaction: Transaction, keys: Sequence[bytes]) -> tuple[dict[bytes, UserState], dict[bytes, int]]:
-    """The states that exist among these users', and the model that wrote each."""
-    states, writers = {}, {}
-    for key, model, newest_ids, state in transaction.fetch(users, "user_key, model, newest_ids, state", keys):
-        if state is not None:
-            states[key], writers[key] = UserState.unpack(state, newest_ids), model
-    seen_ids.complete(transaction, states)
-    return states, writers
+def load(transaction: Transaction, keys: Sequence[bytes]) -> Loaded:
+    """The states that exist among these users'."""
+    states, writers, damaged = {}, {}, set()
+    for key, model, packed in transaction.fetch(users, "user_key, model, state", keys):
+        if packed is not None:
+            if (state := UserState.unpack(packed)) is None:
+                state = _salvaged(transaction, key)
+                damaged.add(key)
+            states[key], writers[key] = state, model
+    seen_ids.complete(
+        transaction, states, [key for key, own in states.items() if own.id_blocks or key in damaged]
+    )
+    return Loaded(states, writers, damaged)
+
+
+def _salvaged(transaction: Transaction, key: bytes) -> UserState:
+    """A state with no evidence that goes on from the latest alert, so that an open case stays open."""
+    raised = alerts.of_user(transaction, key)
+    if not raised:
+        return _BLANK
+    alert = raised[-1].alert
+    answers = transaction.fetch(verdicts, "at_risk, sent_at", [key])
+    if any(not at_risk and sent_at > raised[-1].raised_at for at_risk, sent_at in answers):
+        return UserState(k=alert.k, episode=alert.episode + 1)
+    # Nothing is known of the user since, so the next pass of the threshold counts as worse.
+    return UserState(k=alert.k, episode=alert.episode, case=Case(alert.k, 0.0, alert.threshold))
 
 
 class Users:
@@ -49,6 +81,14 @@ class Users:
         self.model = model
         """The version that states are saved under."""
         self.cache = StateCache(cache_bytes)
+        self._readable = {model}
+
+    def check_space(self, stores_space: str | None) -> None:
+        if stores_space != self._space:
+            raise MonitorError(
+                f"{self._store.name}: another worker has moved this store to a model with other features. "
+                "Restart this one with that model."
+            )
 
     def lock(self, transaction: Transaction, names: Iterable[str]) -> Locked:
         hashed = self._store.key
@@ -57,12 +97,6 @@ class Users:
         rows = transaction.fetch(
             users, "user_key, revision, forgotten_at, follow_until", sorted(named), lock=True
         )
-        # Checked after the locks, so that no row in hand can come from a reset that this check missed.
-        if models.current_space(transaction) != self._space:
-            raise MonitorError(
-                f"{self._store.name}: another worker has moved this store to a model with other features. "
-                "Restart this one with that model."
-            )
         states, forgotten_at, follow_until, stale = {}, {}, {}, []
         cached = self.cache.entries.get
         for key, revision, forgotten, until in rows:
@@ -75,39 +109,42 @@ class Users:
                 forgotten_at[named[key]] = forgotten
             if until is not None:
                 follow_until[named[key]] = until
-        if stale:
-            loaded, blank = self._load_readable(transaction, stale), UserState()
-            states.update((named[key], loaded.get(key, blank)) for key in stale)
+        loaded = self._load_readable(transaction, stale)
+        states.update((named[key], loaded.states.get(key, _BLANK)) for key in stale)
         ahead = {name: until for name, until in follow_until.items() if states[name].k < until}
-        return Locked(keys, states, forgotten_at, ahead)
+        return Locked(keys, states, forgotten_at, ahead, {named[key] for key in loaded.damaged})
 
-    def _load_readable(self, transaction: Transaction, keys: Sequence[bytes]) -> dict[bytes, UserState]:
-        states, writers = load(transaction, keys)
-        readable = models.numbers_in(transaction, self._space)
-        for key, model in writers.items():
-            if model not in readable:
-                # k, the seen ids and the open alert outlast a reset, so that no one is alerted twice.
-                states[key] = states[key].without_evidence()
-        return states
+    def _load_readable(self, transaction: Transaction, keys: Sequence[bytes]) -> Loaded:
+        loaded = load(transaction, keys)
+        if not self._readable.issuperset(loaded.writers.values()):
+            # A row in hand may come from a reset that began while this worker waited for its lock.
+            self.check_space(models.current_space(transaction))
+            self._readable = models.numbers_in(transaction, self._space)
+            for key, model in loaded.writers.items():
+                if model not in self._readable:
+                    # k, the seen ids and the open case outlast a reset, so that no one is alerted twice.
+                    loaded.states[key] = loaded.states[key].without_evidence()
+        return loaded
 
     def save(
-        self, transaction: Transaction, locked: Locked, states: Mapping[str, UserState], now: float
+        self, transaction: Transaction, locked: Locked, step: "Step", now: float, watched: float
     ) -> None:
         revision, model = new_revision(), self.model
         changed, added = [], []
         blocks: list[tuple[bytes, int, int, bytes]] = []
-        for name, state in states.items():
+        for (name, state), new_ids in zip(step.states.items(), step.new_ids, strict=True):
             key, before = locked.keys[name], locked.states.get(name)
-            row = (key, revision, now, model, seen_ids.newest(state), state.pack())
+            row = (key, revision, now, watched, model, state.pack())
             if before is None:
+                before = _BLANK
                 added.append(row)
             else:
                 changed.append(row)
-            if state.ids_counted >= seen_ids.BLOCK:
-                blocks += seen_ids.filled_blocks(key, before.ids_counted if before else 0, state)
+            if state.id_blocks > before.id_blocks:
+                blocks += seen_ids.filled_blocks(key, before, new_ids)
         transaction.upsert(users, _WRITTEN, sorted(changed))
         # A new user has no row to lock. If two workers add one, the second conflicts and starts over.
         transaction.insert(users, _WRITTEN, sorted(added))
         seen_ids.save(transaction, blocks)
         # If the commit fails, no row will ever bear this revision, so these entries are never used.
-        self.cache.keep(revision, ((locked.keys[name], state) for name, state in states.items()))
+        self.cache.keep(revision, ((locked.keys[name], state) for name, state in step.states.items()))

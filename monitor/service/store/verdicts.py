@@ -1,26 +1,38 @@
 """Reviewers' verdicts. Each user has one, their latest, with the state that it was given on."""
 
+import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from sqlalchemy import delete, select, update
 
-from monitor.learning.reviews import Effect, Review, has_new_alert, review
+from monitor.learning.reviews import Effect, Review, has_new_alert, opens_case, review
 from monitor.learning.subjects import AUDITED_WRITINGS
 from monitor.messages import Alert, Verdict
+from monitor.service.store import alerts, models
 from monitor.service.store import users as stored_users
+from monitor.service.store.alerts import StoredAlert
 from monitor.service.store.database import ConflictError, Transaction
-from monitor.service.store.schema import alerts, audits, sketches, users, verdicts
+from monitor.service.store.schema import audits, sketches, users, verdicts
 from monitor.service.store.store import Store
 from monitor.service.verdict_records import BadVerdict
 from monitor.state import UserState
+
+log = logging.getLogger(__name__)
 
 FRESH_SECONDS = 30 * 86_400
 """However few writings have followed a verdict, later ones than this are not learned from."""
 
 
-def give(store: Store, verdict: Verdict) -> Effect:
+class Applied(NamedTuple):
+    effect: Effect
+    waiting: Alert | None = None
+    """An alert that the verdict raised, or one that it left unanswered if it was superseded."""
+
+
+def give(store: Store, verdict: Verdict) -> Applied:
     while True:
         with suppress(ConflictError), store.writing() as transaction:
             return apply(store, transaction, verdict)
@@ -31,39 +43,43 @@ def lock_users(store: Store, transaction: Transaction, given: Sequence[Verdict])
     transaction.fetch(users, "revision", list({store.key(verdict.user) for verdict in given}), lock=True)
 
 
-def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: float | None = None) -> Effect:
+def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: float | None = None) -> Applied:
     """Raises BadVerdict, with nothing changed, for a verdict that cannot apply."""
     key = store.key(verdict.user)
     rows = transaction.fetch(users, "forgotten_at, follow_until", [key], lock=True)
     now = time.time()
     sent_at = min(sent_at or now, now)
-    states, writers = stored_users.load(transaction, [key]) if rows else ({}, {})
+    states, writers, damaged = stored_users.load(transaction, [key])
     if not states or sent_at < (rows[0][0] or 0):
         raise BadVerdict("unknown_user")
+    if damaged:
+        log.error("A verdict met a user whose stored evidence was damaged. Check the store's disk.")
     state, own = states[key], verdicts.c.user_key == key
     last = transaction.execute(select(verdicts).where(own)).first()
-    earlier = Review(last.at_risk, UserState.unpack(last.state, b"")) if last else None
+    found = UserState.unpack(last.state) if last else None
+    earlier = Review(last.at_risk, found) if last and found else None
 
-    newest = select(alerts.c.payload, alerts.c.raised_at).where(alerts.c.user_key == key)
-    alert = transaction.execute(newest.order_by(alerts.c.number.desc()).limit(1)).first()
-    answered = Alert.model_validate_json(alert.payload) if alert else None
-    if verdict.alert and (answered is None or answered.id != verdict.alert):
-        raise BadVerdict("other_alert")
+    raised = alerts.of_user(transaction, key)
+    case = [stored for stored in raised if stored.alert.episode == raised[-1].alert.episode]
+    answered = _answered(case, verdict.alert, sent_at)
     if last and earlier:
         # A copy of the last verdict, sent before a new alert was raised, is no answer to that alert.
         before_alert = (
-            alert and has_new_alert(state, earlier) and not verdict.alert and sent_at < alert.raised_at
+            case and has_new_alert(state, earlier) and not verdict.alert and sent_at < case[-1].raised_at
         )
         if sent_at < last.sent_at or before_alert:
             if verdict.at_risk == earlier.at_risk:
-                return "repeated"
+                return Applied("repeated")
             raise BadVerdict("late_verdict")
 
-    # Named or not, the alert is all that the reviewer is known to have seen.
-    effect, after, reviewed = review(state, earlier, verdict.at_risk, answered.k if answered else None)
+    effect, after, reviewed = review(state, earlier, verdict.at_risk, answered and answered.alert.k)
+    if answered:
+        alerts.mark_looked_at(transaction, key, answered.number, now)
+    if effect == "superseded" or reviewed is None:
+        return Applied(effect, case[-1].alert)
     if effect == "repeated":
         transaction.execute(update(verdicts).where(own).values(sent_at=sent_at))
-        return effect
+        return Applied(effect)
     until, revision = rows[0][1], stored_users.new_revision()
     if effect == "corrected":
         changes = {"at_risk": verdict.at_risk, "revision": revision, "sent_at": sent_at}
@@ -76,7 +92,27 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
         until = max(kept, reviewed.fresh_until)
     changed = update(users).values(revision=revision, state=after.pack(), follow_until=until)
     transaction.execute(changed.where(users.c.user_key == key))
-    return effect
+    if not (answered and opens_case(state, after)):
+        return Applied(effect)
+    from monitor.engine import alert_after_verdict
+
+    version = models.load(transaction, writers[key])
+    alert = alert_after_verdict(answered.alert, after, version.model, version.version)
+    alerts.add(transaction, [(key, sent_at, alert)], now)
+    return Applied(effect, alert)
+
+
+def _answered(case: Sequence[StoredAlert], named: str | None, sent_at: float) -> StoredAlert | None:
+    """The alert that a verdict names, or else the latest that its reviewer can be known to have had."""
+    if named:
+        for stored in case:
+            if stored.alert.id == named:
+                return stored
+        raise BadVerdict("other_alert")
+    for stored in reversed(case):
+        if stored.raised_at == case[0].raised_at or (stored.shown and stored.raised_at <= sent_at):
+            return stored
+    return None
 
 
 def latest(transaction: Transaction, key: bytes) -> str | None:

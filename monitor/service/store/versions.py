@@ -1,10 +1,10 @@
 """Each served model file's line of learned versions, and which of them is in use."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, insert, or_, select, update
+from sqlalchemy import bindparam, or_, select, update
 
 from monitor.errors import MonitorError
 from monitor.learning.cadence import Stock
@@ -12,13 +12,11 @@ from monitor.model_file import ModelFile
 from monitor.service.store import models as stored_models
 from monitor.service.store import subjects
 from monitor.service.store.database import Transaction
+from monitor.service.store.progress import Position
 from monitor.service.store.schema import identity, lines, models, progress, scored
 from monitor.service.store.store import Store
 
 _SERVING = select(lines.c.serving).where(lines.c.base == bindparam("own"))
-_SCORED_BY_ANOTHER = select(progress.c.id, progress.c.next_offset).where(
-    progress.c.id.in_(bindparam("ids", expanding=True)), progress.c.model.is_distinct_from(bindparam("own"))
-)
 
 
 class Line(NamedTuple):
@@ -135,11 +133,13 @@ def content(store: Store, version: str) -> ModelFile:
         return stored_models.load(transaction, number)
 
 
-def note_scoring(transaction: Transaction, partitions: Iterable[int], model: int) -> None:
-    """Call with the progress rows locked, and before they move."""
-    for row, offset in transaction.execute(_SCORED_BY_ANOTHER, {"ids": list(partitions), "own": model}).all():
-        transaction.execute(insert(scored).values(progress=row, first_offset=offset, model=model))
-        transaction.execute(update(progress).where(progress.c.id == row).values(model=model))
+def note_scoring(transaction: Transaction, starts: Sequence[Position], model: int) -> None:
+    """These partitions, whose rows are locked, are scored by a version from these offsets on."""
+    if starts:
+        transaction.insert(scored, ("progress", "first_offset", "model"), [(*at[:2], model) for at in starts])
+        transaction.execute(
+            update(progress).where(progress.c.id.in_([at.id for at in starts])).values(model=model)
+        )
 
 
 def stints(store: Store) -> list[Stint]:
