@@ -103,8 +103,8 @@ def test_a_frozen_workers_locks_are_broken_and_its_commit_fails(postgres_url, tr
         frozen, successor = new_worker(store, trained), new_worker(store, trained)
         with pytest.raises(OutageError), store.writing() as transaction:
             locked = frozen.users.lock(transaction, [without_ids[0].user, "only-in-the-lost-commit"])
-            state = engine.step({}, without_ids[:1]).states[without_ids[0].user]
-            frozen.users.save(transaction, locked, dict.fromkeys(locked.keys, state), time.time())
+            step = engine.step({}, [without_ids[0].model_copy(update={"user": user}) for user in locked.keys])
+            frozen.users.save(transaction, locked, step, time.time(), 0)
             successor.run(Batches(store, 0, without_ids, range(200)))
     assert stored_states(postgres_url, ["only-in-the-lost-commit"]) == {}
     assert_store_equals_replay(postgres_url, engine, without_ids[:200])
