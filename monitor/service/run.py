@@ -26,9 +26,10 @@ from monitor.service.sources.pipe import PipeSource
 from monitor.service.store import alerts, erasure, models, verdicts, versions
 from monitor.service.store.store import Store, open_store
 from monitor.service.store.users import Users
+from monitor.service.totals import Totals
 from monitor.service.trainer import Trainer
 from monitor.service.upkeep import Upkeep
-from monitor.service.worker import REJECT_REASONS, Totals, Worker
+from monitor.service.worker import REJECT_REASONS, Worker
 
 log = logging.getLogger(__name__)
 

@@ -4,27 +4,27 @@ import logging
 import threading
 import time
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from monitor.engine import Engine, Step
 from monitor.messages import Writing
-from monitor.records import REASONS, BadRecord, RecordParser
+from monitor.records import REASONS, RecordParser
 from monitor.service import verdict_records
 from monitor.service.batch_size import BatchSize
 from monitor.service.following import Following
 from monitor.service.health import Health
 from monitor.service.metrics import Metrics
-from monitor.service.sources.base import NO_VALUE, SOURCE_REASONS, Source, Stretch
+from monitor.service.parsing import Parsed, parse
+from monitor.service.sources.base import SOURCE_REASONS, Source, Stretch
 from monitor.service.store import alerts, counted_lines, progress, rejects, retries, standing, versions
 from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.progress import Position
 from monitor.service.store.store import Store
 from monitor.service.store.users import Users
+from monitor.service.totals import Outcome, Totals, count
 from monitor.state import UserState
 
 log = logging.getLogger(__name__)
@@ -32,52 +32,6 @@ log = logging.getLogger(__name__)
 # Listed at the place of the writing that met the damage. That writing counts.
 DAMAGED_STATE = "damaged_state"
 REJECT_REASONS = (*REASONS, *SOURCE_REASONS, *verdict_records.CAUSES)
-
-
-class Parsed(NamedTuple):
-    stretch: Stretch
-    offsets: Sequence[int]
-    arrivals: Sequence[float]
-    writings: list[Writing]
-    bad: list[tuple[int, str]]
-
-    def since(self, counted: int) -> "Parsed":
-        """Another worker may have counted some, or this one in a commit whose answer was lost."""
-        if counted <= self.stretch.start:
-            return self
-        first = bisect_left(self.offsets, counted)
-        bad = [(offset, reason) for offset, reason in self.bad if offset >= counted]
-        return Parsed(self.stretch, self.offsets[first:], self.arrivals[first:], self.writings[first:], bad)
-
-
-class Outcome(NamedTuple):
-    """What one transaction did."""
-
-    step: Step
-    duplicates: int
-    forgotten: int
-    bad: list[tuple[int, int, str]]
-    damaged: int
-    round_trip: float
-    scoring: float
-    """The seconds that the engine took."""
-
-
-@dataclass
-class Totals:
-    """What one run has committed."""
-
-    writings: int = 0
-    alerts: int = 0
-    duplicates: int = 0
-    forgotten: int = 0
-    rejects: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def look_unmapped(self) -> bool:
-        """Whether the field mapping is more likely at fault than the records."""
-        lacking = self.rejects["no_user"] + self.rejects["no_text"]
-        return lacking >= max(200, 10 * (self.writings + self.duplicates))
 
 
 class _StoreIsBehindError(Exception):
@@ -123,31 +77,10 @@ class Worker:
             if source.caught_up:
                 self.caught_up.set()
 
-    def _parse(self, stretch: Stretch) -> Parsed:
-        writings, bad = [], []
-        raws = [None if isinstance(value, str) else value for value in stretch.values]
-        taken = self.parser.take_plain(raws)
-        for offset, given, value in zip(stretch.offsets, stretch.values, taken, strict=True):
-            if type(value) is Writing:
-                writings.append(value)
-            elif isinstance(value, bytes):
-                try:
-                    writings.append(self.parser.parse(value))
-                except BadRecord as error:
-                    bad.append((offset, error.reason))
-            else:
-                bad.append((offset, given if isinstance(given, str) else NO_VALUE))
-        offsets, arrivals = stretch.offsets, stretch.arrivals
-        if bad:
-            skipped = {offset for offset, _ in bad}
-            arrivals = [at for offset, at in zip(offsets, arrivals, strict=True) if offset not in skipped]
-            offsets = [offset for offset in offsets if offset not in skipped]
-        return Parsed(stretch, offsets, arrivals, writings, bad)
-
     def store_patiently(self, stretches: list[Stretch]) -> None:
         """Commit a batch, however long an outage lasts."""
         read_at = time.monotonic()
-        batch = [self._parse(stretch) for stretch in stretches]
+        batch = [parse(stretch, self.parser) for stretch in stretches]
         records = sum(len(stretch.offsets) for stretch in stretches)
         while True:
             self.health.beat()
@@ -169,15 +102,15 @@ class Worker:
 
     def _apply(self, transaction: Transaction, batch: list[Parsed]) -> Outcome:
         asked_at = time.monotonic()
-        found = standing.lock(transaction, (own.stretch.end.id for own in batch), self.following.base_number)
+        found = standing.lock(transaction, (own.partition for own in batch), self.following.base_number)
         round_trip = time.monotonic() - asked_at
-        if not found or any(found.positions[own.stretch.end.id].offset < own.stretch.start for own in batch):
+        if not found or any(found.positions[own.partition].offset < own.stretch.start for own in batch):
             raise _StoreIsBehindError
         self.users.check_space(found.space)
-        batch = [own.since(found.positions[own.stretch.end.id].offset) for own in batch]
+        batch = [own.since(found.positions[own.partition].offset) for own in batch]
         writings = [writing for own in batch for writing in own.writings]
         arrivals = [arrival for own in batch for arrival in own.arrivals]
-        bad = [(own.stretch.end.id, *record) for own in batch for record in own.bad]
+        bad = [(own.partition, *record) for own in batch for record in own.bad]
 
         engine = self.following.catch_up(transaction, found.serving)
         self.users.model = version = self.following.number
@@ -190,8 +123,8 @@ class Worker:
         now, scoring = time.time(), time.monotonic() - scoring_from
         damaged = locked.damaged & step.states.keys()
 
-        moved = [own for own in batch if own.stretch.end.offset > found.positions[own.stretch.end.id].offset]
-        starts = [found.positions[own.stretch.end.id] for own in moved]
+        moved = [own for own in batch if own.stretch.end.offset > found.positions[own.partition].offset]
+        starts = [found.positions[own.partition] for own in moved]
         with transaction.pipelined(then_commit=True):
             self.users.save(transaction, locked, step, now, found.watched)
             self.following.keep(transaction, locked, step, writings)
@@ -199,7 +132,7 @@ class Worker:
             alerts.add(transaction, raised, now)
             rejects.add(transaction, bad + _places_of(damaged, batch), now)
             for own in moved:
-                _remember_lines(transaction, own, found.positions[own.stretch.end.id].offset)
+                _remember_lines(transaction, own, found.positions[own.partition].offset)
             versions.note_scoring(
                 transaction, [at for at in starts if found.scored_by[at.id] != version], version
             )
@@ -221,41 +154,11 @@ class Worker:
         return end if parsed.writings or end.checkpoint else retries.extend_run(stored, end, self.mapping)
 
     def _count(self, outcome: Outcome, seconds: float, waited: float) -> None:
-        metrics, totals, step = self.metrics, self.totals, outcome.step
-        counted = len(step.positions)
-        totals.writings += counted
-        totals.alerts += len(step.alerts)
-        totals.duplicates += outcome.duplicates
-        totals.forgotten += outcome.forgotten
-
-        metrics.commit_duration.observe_many([seconds])
-        metrics.cache_bytes.set(self.users.cache.bytes)
-        metrics.duplicates.inc(outcome.duplicates)
-        metrics.forgotten.inc(outcome.forgotten)
-        looked_unmapped = totals.look_unmapped
-        for reason, count in Counter(reason for _, _, reason in outcome.bad).items():
-            if reason not in totals.rejects:
-                log.warning("Rejected a record as %s. `monitor rejects` lists each by its place.", reason)
-            totals.rejects[reason] += count
-            metrics.rejects.labels(reason).inc(count)
-        if totals.look_unmapped and not looked_unmapped:
-            log.error("Nearly every record lacks a user or a text. Check --field against the records.")
-        if outcome.damaged:
-            metrics.damaged.inc(outcome.damaged)
-            log.error(
-                "The stored evidence of %d users was damaged, and starts afresh. Their alerts stand. "
-                "`monitor rejects` gives the place of a writing by each. Check the store's disk.",
-                outcome.damaged,
-            )
-        if step.alerts:
-            metrics.count_alerts(step.alerts.values())
-            if not self.relayed:
-                metrics.alert_latency.observe_many([waited] * len(step.alerts))
-        if counted:
-            metrics.risk.observe_many(step.scores.risk)
-            metrics.uninformative.inc(counted - int(np.count_nonzero(step.scores.informative)))
-            metrics.last_writing.set_to_current_time()
-            metrics.writings.inc(counted)
+        self.metrics.commit_duration.observe_many([seconds])
+        self.metrics.cache_bytes.set(self.users.cache.bytes)
+        if outcome.step.alerts and not self.relayed:
+            self.metrics.alert_latency.observe_many([waited] * len(outcome.step.alerts))
+        count(outcome, self.totals, self.metrics)
 
 
 def _remember_lines(transaction: Transaction, parsed: Parsed, counted: int) -> None:
@@ -268,7 +171,7 @@ def _remember_lines(transaction: Transaction, parsed: Parsed, counted: int) -> N
 def _places_of(damaged: set[str], batch: list[Parsed]) -> list[tuple[int, int, str]]:
     """Where a writing by each of these users is, which tells an operator who they are."""
     places = {
-        writing.user: (own.stretch.end.id, offset, DAMAGED_STATE)
+        writing.user: (own.partition, offset, DAMAGED_STATE)
         for own in (batch if damaged else ())
         for offset, writing in zip(own.offsets, own.writings, strict=True)
         if writing.user in damaged

@@ -5,7 +5,7 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from monitor.errors import MonitorError
 from monitor.service.kafka.login import ClientCredentials, check_aws
 from monitor.service.outage import OutageError
 from monitor.service.settings import Settings
+from monitor.service.threads import in_thread
 
 T = TypeVar("T")
 
@@ -90,15 +91,7 @@ def construct(kind: Any, **config: Any) -> Any:
 
 def within(seconds: float, call: Callable[[], T], stop: threading.Event | None = None) -> T:
     """Transaction and admin calls can block for ever. After a timeout, the client must be discarded."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name="kafka-call", daemon=True).start()
+    outcome = in_thread(call, "kafka-call")
     deadline = time.monotonic() + seconds
     while not wait([outcome], min(seconds, 1)).done:
         if time.monotonic() >= deadline or (stop and stop.is_set()):

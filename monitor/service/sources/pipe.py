@@ -3,23 +3,20 @@
 import os
 import secrets
 import sys
-import threading
 import time
 from collections.abc import Callable
 from concurrent import futures
 from io import FileIO
 from pathlib import Path
-from typing import TypeVar
 
 from monitor.records import MAX_RECORD_BYTES, RecordParser
 from monitor.service.sources.base import Stretch
 from monitor.service.sources.lines import CHUNK, FIRST_LINE, Lines
 from monitor.service.store import progress
 from monitor.service.store.store import Store
+from monitor.service.threads import in_thread
 
 IDLE_SECONDS = 0.25
-
-Result = TypeVar("Result")
 
 
 class PipeSource(Lines):
@@ -33,7 +30,7 @@ class PipeSource(Lines):
         position = progress.positions(store, f"pipe:{secrets.token_hex(6)}", {0: FIRST_LINE})[0]
         super().__init__(str(path or "standard input"), parser, position)
         # Opening a named pipe waits for a writer. A refusal comes at once, and should fail the start.
-        self._pipe = _in_thread(lambda: FileIO(path or _take_standard_input()))
+        self._pipe = in_thread(lambda: FileIO(path or _take_standard_input()), "pipe")
         if futures.wait([self._pipe], IDLE_SECONDS).done:
             self._pipe.result()
         self._reading: futures.Future[bytes] | None = None
@@ -67,7 +64,7 @@ class PipeSource(Lines):
 
     def _take(self, read: Callable[[FileIO], bytes], wait: float) -> bytes | None:
         """What the read under way brings, or else a new one. None if it takes longer than `wait`."""
-        self._reading = self._reading or _in_thread(lambda: read(self._pipe.result()))
+        self._reading = self._reading or in_thread(lambda: read(self._pipe.result()), "pipe")
         if not futures.wait([self._reading], wait).done:
             return None
         data, self._reading = self._reading.result(), None
@@ -81,17 +78,3 @@ def _take_standard_input() -> int:
     with FileIO(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
     return descriptor
-
-
-def _in_thread(call: Callable[[], Result]) -> futures.Future[Result]:
-    """An executor's threads are joined at exit, so a silent pipe would keep the process alive."""
-    future: futures.Future[Result] = futures.Future()
-
-    def run() -> None:
-        try:
-            future.set_result(call())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="pipe", daemon=True).start()
-    return future
