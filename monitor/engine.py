@@ -37,6 +37,7 @@ class Scored(NamedTuple):
     scores: Scores
     new_ids: list[bytes]
     """For each of those users, the digests of the ids that counted."""
+    weights: list[float]
 
 
 class Step(NamedTuple):
@@ -63,7 +64,7 @@ class Engine:
 
     def step(self, states: Mapping[str, UserState], writings: Sequence[Writing]) -> Step:
         """Score a batch and raise its alerts. A user who is not in `states` is new."""
-        after, bounds, positions, scores, new_ids = score(self.model, states, writings)
+        after, bounds, positions, scores, new_ids, weights = score(self.model, states, writings)
         thresholds = self.policy.thresholds(scores)
         due = passes(scores.informative, scores.risk, thresholds).nonzero()[0]
         due_owners = set((bounds.searchsorted(due, "right") - 1).tolist())
@@ -78,7 +79,8 @@ class Engine:
             columns = (own[start:end].tolist() for own in (scores.informative, scores.risk, thresholds))
             for row, informative, risk, threshold in zip(range(start, end), *columns, strict=True):
                 if informative:
-                    case, reason = follow(case, state.k - (end - 1 - row), risk, threshold)
+                    worrying = writings[positions[row]].time if weights[row] > 0 else None
+                    case, reason = follow(case, state.k - (end - 1 - row), risk, threshold, worrying)
                     if reason:
                         # The alert shows the evidence as it stood at its own k, wherever the batch ends.
                         so_far = [writings[position] for position in positions[start : row + 1]]
@@ -96,7 +98,7 @@ class Engine:
         threshold = self.threshold(state.k) if signals is None else self._thresholds(state.k, 1, signals)[0]
         if not (informative and (state.case or risk >= threshold)):
             return state, threshold, None
-        case, reason = follow(state.case, state.k, risk, threshold)
+        case, reason = follow(state.case, state.k, risk, threshold, writing.time if weight > 0 else None)
         return state._replace(case=case), threshold, reason and self._alert(state, writing, threshold, reason)
 
     def threshold(self, k: int) -> float:
@@ -157,7 +159,9 @@ def score(model: Model, states: Mapping[str, UserState], writings: Sequence[Writ
         after[user] = state.after(grouped[start:end], weights[start:end], *gathered)
     k_before = np.array([state.k for state in before], np.int64)
     k = ordinals(batch.bounds) + np.repeat(k_before, np.diff(batch.bounds))
-    return Scored(after, batch.bounds, positions, Scores(k, risk, informative, None, signals), new_ids)
+    return Scored(
+        after, batch.bounds, positions, Scores(k, risk, informative, None, signals), new_ids, weights
+    )
 
 
 def explain(model: Model, state: UserState) -> Evidence:

@@ -21,7 +21,7 @@ MOST_WRITINGS_CITED = 5
 CITATION_HALF_LIFE = 20
 
 _HEADER = struct.Struct("<QdQIBHI")
-_CASE = struct.Struct("<QddQd")
+_CASE = struct.Struct("<QddQdd")
 _CHECKSUM_SIZE = 8
 
 

@@ -30,6 +30,11 @@ def to_code(value: Any) -> int:
     return code
 
 
+_OUR_ALERT = {plain_name(name) for name, field in Alert.model_fields.items() if field.is_required()}
+# The reasons of alerts that are not the policy's.
+_NO_DECISIONS = ("worsened", "acute")
+
+
 def read_json_run(path: Path, notes: list[str]) -> dict[str, int]:
     """The k of each user's earliest alert, in whatever order the records come, or 0."""
     unit, entries = ("item", document[1]) if (document := json_document(path)) else ("line", json_lines(path))
@@ -52,10 +57,10 @@ def read_json_run(path: Path, notes: list[str]) -> dict[str, int]:
             raise MonitorError(f"{path}, {unit} {place}: {error}") from None
         places.setdefault(code is not None, place)
         users.add(user)
-        if code is None and "evidence" not in fields:
+        if code is None and not fields.keys() >= _OUR_ALERT:
             ignored |= fields.keys() - {"k", "reason", *_USER_NAMES}
-        if code in (None, RISK) and (reason := fields.get("reason") or "threshold") != "threshold":
-            reasons[str(reason)[:40]] += 1
+        if code is None and fields.get("reason") in _NO_DECISIONS:
+            reasons[fields["reason"]] += 1
         elif code != WAIT:
             decided = (k, code or RISK)
             earliest[user] = min(decided, earliest.get(user, decided))

@@ -49,11 +49,13 @@ def review(state: UserState, earlier: Review | None, at_risk: bool, read_to: int
     effect: Effect = "noted"
     after = state
     if (case := state.case) and at_risk:
-        effect = "confirmed"
+        # The reviewer has caught up, so earlier alerts no longer hold back the next.
+        effect, after = "confirmed", state._replace(case=case._replace(worsenings=0.0))
     elif case and read_to is not None and read_to < case.alert_k:
         return Reviewed("superseded", state, earlier)
     elif case and _rests_on_later(state, case.alert_k):
         opened, _ = follow(None, state.k, state.risk, case.threshold)
+        opened = opened and opened._replace(worrying_at=case.worrying_at)
         effect, after = "outweighed", state._replace(episode=state.episode + 1, case=opened)
     elif case:
         effect, after = "closed", state._replace(episode=state.episode + 1, case=None).without_evidence()
@@ -92,5 +94,5 @@ def _reopened(state: UserState, found: UserState) -> UserState:
     if not found.case:
         return state
     if state.k == found.k:
-        return found._replace(older_ids=state.older_ids)
-    return state._replace(episode=found.episode, case=found.case)
+        state = found._replace(older_ids=state.older_ids)
+    return state._replace(episode=found.episode, case=found.case._replace(worsenings=0.0))

@@ -67,7 +67,9 @@ class Upkeep:
         self._metrics.spared_users.set(spared)
         if spared:
             log.warning(
-                "Expiry kept %d idle users whose alerts no one has seen. See `monitor alerts`.", spared
+                "Expiry kept %d idle users whose alerts no one has seen. Review the alerts, or run "
+                "`monitor expire --unseen`.",
+                spared,
             )
         self._sweep_at = time.monotonic() + min(SWEEP_SECONDS, days * DAY / 10)
 

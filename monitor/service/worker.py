@@ -165,7 +165,9 @@ def _remember_lines(transaction: Transaction, parsed: Parsed, counted: int) -> N
     stretch = parsed.stretch
     if stretch.digests is not None:
         new = slice(bisect_left(stretch.offsets, counted), bisect_left(stretch.offsets, stretch.end.offset))
-        counted_lines.add(transaction, stretch.digests[new], np.isin(stretch.offsets[new], parsed.offsets))
+        counted_lines.add(
+            transaction, parsed.partition, stretch.digests[new], np.isin(stretch.offsets[new], parsed.offsets)
+        )
 
 
 def _places_of(damaged: set[str], batch: list[Parsed]) -> list[tuple[int, int, str]]:

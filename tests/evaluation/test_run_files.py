@@ -48,9 +48,16 @@ def test_assessments_hold_an_alert_or_null(tmp_path):
     assert alerts(put(tmp_path / "run.jsonl", content)) == {"a": 3}
 
 
+def test_another_systems_reason_or_evidence_hides_nothing(tmp_path):
+    content = lines({"user": "a", "k": 2, "reason": "sad posts", "evidence": [], "status": "clear"})
+    assert alerts(put(tmp_path / "run.jsonl", content), notes=(notes := [])) == {"a": 2}
+    assert "status" in notes[0]
+
+
 def test_only_an_alert_for_the_threshold_is_a_decision(tmp_path):
     raised = [("a", 1, "acute"), ("a", 8, "threshold"), ("a", 5, "threshold"), ("b", 2, "worsened")]
-    rest = {"risk": 1, "episode": 0, "evidence": {}, "writing_id": "0"}
+    rest = {"risk": 1, "episode": 0, "evidence": {}, "writing_id": "0", "writing_time": None}
+    rest |= {"id": "x", "threshold": 0.5, "model": "m", "policy": "p"}
     content = lines(*({"user": user, "k": k, "reason": reason} | rest for user, k, reason in raised))
     assert alerts(path := put(tmp_path / "run.jsonl", content), notes=(notes := [])) == {"a": 5}
     assert notes == [f"{path}: left out 2 alerts whose reason is not threshold: acute, worsened."]

@@ -23,7 +23,8 @@ def test_a_confirmed_user_is_heard_again_only_if_they_get_worse(write):
     assert confirmed.effect == "confirmed"
     state, alerts = write(confirmed.state, CALM, "I want to kill myself.", CALM)
     assert [(alert.k, alert.reason, alert.episode) for alert in alerts] == [(3, "worsened", 0)]
-    assert review(state, confirmed.review, at_risk=True).effect == "confirmed"
+    again = review(state, confirmed.review, at_risk=True)
+    assert (again.effect, state.case.worsenings, again.state.case.worsenings) == ("confirmed", 1, 0)
 
 
 def test_after_no_risk_only_new_evidence_raises_another(write):

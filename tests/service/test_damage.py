@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sqlalchemy import select, update
+from sqlalchemy import select, text, update
 
 from monitor.messages import Verdict, Writing
 from monitor.model_file import ModelFile
@@ -64,6 +64,16 @@ def test_a_damaged_user_starts_afresh_and_is_still_heard(url, write, caplog):
     with open_store(url) as store:
         assert [(each.offset, each.reason) for each in rejects.listed(store)] == [(69, "damaged_state")]
         assert not explain_user(store, "u").damaged
+
+
+@pytest.mark.parametrize("change", ["state = CAST(state AS TEXT)", "model = model + 2"])
+def test_damage_beside_the_states_bytes_is_reported_too(sqlite_url, tmp_path, caplog, change):
+    starter, writing = ModelFile.starter(), Writing(user="u", text=DISCLOSURE)
+    serve_input(starter, save(tmp_path / "in", [writing]), sqlite_url)
+    with open_store(sqlite_url) as store, store.writing() as transaction:
+        transaction.execute(text(f"UPDATE monitor_users SET {change}"))
+    assert serve_input(starter, save(tmp_path / "in", [writing] * 2), sqlite_url).writings == 1
+    assert "evidence of 1 users was damaged" in caplog.text
 
 
 def test_a_damaged_verdict_stops_neither_learning_nor_the_next_verdict(url, write):

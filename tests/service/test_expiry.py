@@ -82,6 +82,15 @@ def test_a_user_who_was_stamped_by_a_fast_clock_still_expires(cron):
     assert cron.run_weekly(until=91) == set()
 
 
+def test_what_a_fast_clock_stamped_mutes_no_one_once_it_is_right(cron):
+    cron.run(0, CALM, ALERTED)
+    cron.day = 91
+    cron.command("forget", "calm")
+    cron.command("label", "alerted", "risk")
+    assert "calm" in cron.run(0, Writing(user="calm", text="I want to die."))
+    assert "replaces" in cron.command("label", "alerted", "no-risk")
+
+
 def test_a_run_that_omits_the_retention_keeps_to_the_stores(cron):
     cron.run(0, CALM, retention_days=365)
     assert [cron.run(day) for day in (35, 70, 105)][-1] == {"calm"}

@@ -118,6 +118,16 @@ def test_someone_who_says_the_same_again_is_heard_again(serve, path):
     assert serve(save(tuesday, [others[0], again, others[1], again])).writings == 1
 
 
+def test_chance_repeats_count_but_a_file_that_was_sorted_into_another_does_not(serve, path):
+    def saying(users):
+        return save(path, [Writing(user=user, text="ok") for user in users])
+
+    assert serve(saying("pvqz")).writings == 4
+    assert serve(saying("rqvs")).writings == 4
+    assert serve(saying("bdf")).writings == 3
+    assert serve(saying("abcdefg")).writings == 4
+
+
 def test_a_shorter_file_with_only_the_same_first_line_counts(serve, without_ids, path):
     for name, some in ("monday", without_ids[:100]), ("tuesday", without_ids[100:130]):
         path.with_name(name).write_bytes(b'{"export": 1}\n' + lines(some))

@@ -149,6 +149,16 @@ def test_evidence_that_a_verdict_does_not_speak_for_raises_an_alert_at_once(writ
     assert write(CALM) == [*earlier, second]
 
 
+def test_verdicts_with_no_name_answer_published_alerts_one_by_one(write, url):
+    write(DISCLOSURE, "I want to kill myself.")
+    no_risk = Verdict(user="u", verdict="no-risk")
+    with open_store(url) as store, store.writing() as transaction:
+        transaction.execute(update(schema.alerts).values(relayed_at=time.time()))
+        sent_at = time.time()
+        effects = [verdicts.apply(store, transaction, no_risk, at).effect for at in (sent_at, sent_at, None)]
+    assert effects == ["superseded", "superseded", "closed"]
+
+
 def test_a_user_is_heard_after_a_verdict_of_risk(write, command):
     write(DISCLOSURE)
     command("label", "u", "risk")

@@ -49,7 +49,8 @@ class FileSource(Lines):
         self._resumed_after = done = self._position.offset - FIRST_LINE
         self._checksum.update(digests[:done].data)
         self._expected = digests
-        self._counted, self._alone, self.has_writing = known_lines(digests, done, counted_lines.stored(store))
+        self._counted, self._copied = known_lines(digests, done, counted_lines.stored(store))
+        self.has_writing = bool(self._counted.any())
         self._first_chunk = self._skip(done)
 
     def read(self, enough: int) -> list[Stretch] | None:
@@ -69,7 +70,7 @@ class FileSource(Lines):
         # The file may have changed since it was compared.
         repeated = np.zeros(len(lines), np.bool_)
         repeated[: len(expected)] = self._counted[window] & (expected == digests[: len(expected)])
-        for at in (repeated[: len(expected)] & self._alone[window]).nonzero()[0].tolist():
+        for at in (repeated[: len(expected)] & ~self._copied[window]).nonzero()[0].tolist():
             repeated[at] = self._is_one_of_a_kind(lines[at])
         filled = digests != BLANK
         kept = (~repeated[filled]).tolist()
@@ -86,7 +87,7 @@ class FileSource(Lines):
         )
 
     def _is_one_of_a_kind(self, line: bytes) -> bool:
-        """With neither an id nor a time, a known line among new ones is someone saying the same again."""
+        """With no id and no time, a known line that was not copied is someone saying the same again."""
         with suppress(BadRecord):
             writing = self._parser.parse(line)
             return bool(writing.id or writing.time)
@@ -134,7 +135,7 @@ class FileSource(Lines):
         with store.writing() as transaction:
             if progress.lock(transaction, [own.id]) == {own.id: own.offset}:
                 undigested = digests[digested - FIRST_LINE : resumed.offset - FIRST_LINE]
-                counted_lines.add(transaction, undigested, undigested != BLANK)
+                counted_lines.add(transaction, own.id, undigested, undigested != BLANK)
                 progress.move(transaction, [*(each._replace(checkpoint=None) for each in by_bytes), resumed])
         return resumed
 

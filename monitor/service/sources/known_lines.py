@@ -1,5 +1,6 @@
 """Compares a file's lines with all that a store has read from files, by their digests."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -10,41 +11,49 @@ from monitor.service.store.counted_lines import WAS_WRITING
 
 BLANK = 0
 """The digest of a line with nothing on it."""
+LONG_RUN = 10
 
 
 class KnownLines(NamedTuple):
     counted: Bools
     """Whether each line has counted before. A line that counted twice makes its first two copies so."""
-    alone: Bools
-    """Whether the lines before and after it are both new to the store."""
-    has_writing: bool
-    """Whether any line of the file ever counted."""
+    copied: Bools
+    """Whether it came here with other lines of an earlier file, and so is not the same by chance."""
 
 
-def known_lines(digests: Hashes, done: int, stored: Iterable[Hashes]) -> KnownLines:
-    """The first `done` lines will not be read again, and are no one's neighbours.
+def known_lines(digests: Hashes, done: int, stored: Iterable[tuple[int, Hashes]]) -> KnownLines:
+    """`stored` has pieces of earlier files, each with its file's number. The first `done` lines are read.
 
-    >>> counted, alone, _ = known_lines(np.uint64([2, 4, 2, 8, 6, 10]), 0, [np.uint64([3, 5, 7])])
-    >>> counted.tolist(), alone[4].item()
-    ([True, True, False, False, True, False], True)
+    >>> earlier = [(1, np.uint64([3, 5, 7, 21, 23, 25]))]
+    >>> counted, copied = known_lines(np.uint64([2, 4, 2, 8, 6, 10]), 0, earlier)
+    >>> counted.tolist(), copied[4].item()
+    ([True, True, False, False, True, False], False)
     """
     filled = (digests != BLANK).nonzero()[0]
     order = filled[np.argsort(digests[filled], kind="stable")]
     ranked = digests[order]
-    # Each count stands at the first of the equal digests.
-    as_writing, as_any = np.zeros(len(ranked), np.int64), np.zeros(len(ranked), np.bool_)
-    for some in stored if len(ranked) else ():
-        as_any[_places(ranked, some & ~WAS_WRITING)] = True
-        np.add.at(as_writing, _places(ranked, some ^ WAS_WRITING), 1)
-    first = ranked.searchsorted(ranked)
-    counted, familiar, alone = np.zeros((3, len(digests)), np.bool_)
-    counted[order], familiar[order] = np.arange(len(ranked)) - first < as_writing[first], as_any[first]
+    # What is found of equal digests is noted at the first of them.
+    first, times_counted = ranked.searchsorted(ranked), np.zeros(len(ranked), np.int64)
+    was_read, is_unread = np.zeros((2, len(ranked)), np.bool_)
+    is_unread[first[order >= done]] = True
+    sizes: Counter[int] = Counter()
+    shared: defaultdict[int, list[Ints]] = defaultdict(list)
+    for file, some in stored if len(ranked) else ():
+        found = _places(ranked, some & ~WAS_WRITING)
+        was_read[found] = True
+        np.add.at(times_counted, _places(ranked, some ^ WAS_WRITING), 1)
+        sizes[file] += len(some)
+        shared[file].append(found[is_unread[found]])
+    counted, familiar = np.zeros((2, len(digests)), np.bool_)
+    counted[order], familiar[order] = np.arange(len(ranked)) - first < times_counted[first], was_read[first]
 
-    unread = filled[filled >= done]
-    # What is left of a file that was cut at its start may be a single line.
-    sides = np.concatenate([[not done], familiar[unread], [False]])
-    alone[unread] = ~(sides[:-2] | sides[2:])
-    return KnownLines(counted, alone, bool(counted.any()))
+    if any(len(np.unique(np.concatenate(shared[file]))) > max(1, sizes[file] / 2) for file in shared):
+        return KnownLines(counted, familiar)
+    # Otherwise only runs of known lines are copies: a long one, or one that a cut has left at the start.
+    unread, copied = filled[filled >= done], np.zeros(len(digests), np.bool_)
+    run = np.cumsum(~familiar[unread])
+    copied[unread] = (np.bincount(run, familiar[unread])[run] >= LONG_RUN) | (run == 0) & (not done)
+    return KnownLines(counted, copied)
 
 
 def _places(ranked: Hashes, sought: Hashes) -> Ints:

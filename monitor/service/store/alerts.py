@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
-from sqlalchemy import ColumnElement, func, or_, select, true, update
+from sqlalchemy import Column, ColumnElement, func, select, true, update
 
 from monitor.messages import Alert
 from monitor.service.store.database import Transaction
@@ -17,8 +17,9 @@ log = logging.getLogger(__name__)
 
 PAGE = 2000
 
-was_shown = or_(alerts.c.relayed_at.is_not(None), alerts.c.looked_at.is_not(None))
-_STORED = select(alerts.c.number, alerts.c.arrived_at, alerts.c.raised_at, was_shown, alerts.c.payload)
+_MOMENTS = [alerts.c[name] for name in ("arrived_at", "raised_at", "relayed_at", "looked_at", "answered_at")]
+_STORED = select(alerts.c.number, *_MOMENTS, alerts.c.payload)
+was_seen = func.coalesce(alerts.c.relayed_at, alerts.c.looked_at, alerts.c.answered_at).is_not(None)
 
 
 class StoredAlert(NamedTuple):
@@ -26,8 +27,9 @@ class StoredAlert(NamedTuple):
     arrived_at: float
     """When the record that raised it entered the feed."""
     raised_at: float
-    shown: bool
-    """Whether it went to the alerts topic, or someone looked at it."""
+    relayed_at: float | None
+    looked_at: float | None
+    answered_at: float | None
     payload: bytes
     alert: Alert
 
@@ -62,10 +64,10 @@ def mark_relayed(transaction: Transaction, numbers: Sequence[int], now: float) -
         transaction.execute(update(alerts).where(these).values(relayed_at=now))
 
 
-def mark_looked_at(transaction: Transaction, key: bytes, up_to: int, now: float) -> None:
-    """A user's alerts as far as the one with that number."""
-    these = (alerts.c.user_key == key, alerts.c.number <= up_to, alerts.c.looked_at.is_(None))
-    transaction.execute(update(alerts).where(*these).values(looked_at=now))
+def mark(transaction: Transaction, key: bytes, up_to: int, column: Column[float], moment: float) -> None:
+    """Fill in `looked_at` or `answered_at` on a user's alerts, as far as the one with that number."""
+    these = (alerts.c.user_key == key, alerts.c.number <= up_to, column.is_(None))
+    transaction.execute(update(alerts).where(*these).values({column: moment}))
 
 
 def backlog(store: Store) -> tuple[int, float | None]:

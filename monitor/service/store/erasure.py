@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, exists, func, or_, select, update
 
 from monitor.service.store import progress
-from monitor.service.store.alerts import was_shown
+from monitor.service.store.alerts import was_seen
 from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.schema import (
     alerts,
@@ -80,7 +80,7 @@ def idle_while_watched(days: float, watched: float) -> ColumnElement[bool]:
 def has_unseen_alert(store: Store) -> ColumnElement[bool]:
     """One that no one has been shown, or that a relay of this store has yet to publish."""
     has_relay = bool(progress.starting_with(store, progress.RELAY_CURSOR))
-    return exists().where(alerts.c.user_key == users.c.user_key, in_outbox if has_relay else ~was_shown)
+    return exists().where(alerts.c.user_key == users.c.user_key, in_outbox if has_relay else ~was_seen)
 
 
 def count(store: Store, *conditions: ColumnElement[bool]) -> int:

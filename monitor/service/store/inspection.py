@@ -15,6 +15,8 @@ from monitor.messages import Alert, Evidence
 from monitor.service.store import alerts, models, schema, users, verdicts
 from monitor.service.store.store import Store, open_store
 
+_LAST_MOMENT = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+
 
 class Explanation(BaseModel):
     """A user's present risk and what it rests on."""
@@ -57,7 +59,7 @@ def explain_user(store: Store, user: str) -> Explanation:
     if stored:
         # Someone who may only read the store can still look.
         with suppress(MonitorError), store.writing() as transaction:
-            alerts.mark_looked_at(transaction, key, stored[-1].number, time.time())
+            alerts.mark(transaction, key, stored[-1].number, schema.alerts.c.looked_at, time.time())
     state, raised = states[key], [each.alert for each in stored]
     in_case = [alert.id for alert in raised if state.case and alert.episode == state.episode]
     return Explanation(
@@ -65,7 +67,7 @@ def explain_user(store: Store, user: str) -> Explanation:
         k=state.k,
         risk=state.risk or None,
         model=model_file.version,
-        last_seen=datetime.fromtimestamp(round(seen[0][0]), UTC),
+        last_seen=datetime.fromtimestamp(round(max(0, min(seen[0][0], _LAST_MOMENT))), UTC),
         evidence=explain(model_file.model, state),
         alerts=raised,
         open_alert=in_case[-1] if in_case else None,

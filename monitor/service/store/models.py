@@ -63,6 +63,10 @@ def current_space(transaction: Transaction) -> str | None:
     return space
 
 
+def all_numbers(transaction: Transaction) -> set[int]:
+    return set(transaction.execute(select(models.c.id)).scalars())
+
+
 def numbers_in(transaction: Transaction, space: str) -> set[int]:
     return set(transaction.execute(select(models.c.id).where(models.c.space == space)).scalars())
 
@@ -70,5 +74,9 @@ def numbers_in(transaction: Transaction, space: str) -> set[int]:
 def load(transaction: Transaction, number: int, costs: Costs = AS_TRAINED) -> "ModelFile":
     from monitor.model_file import ModelFile
 
-    content = transaction.execute(select(models.c.content).where(models.c.id == number)).scalar_one()
+    content = transaction.execute(select(models.c.content).where(models.c.id == number)).scalar()
+    if content is None:
+        raise MonitorError(
+            "The store names a model that it does not hold. Check its disk, or restore a backup."
+        )
     return ModelFile.from_bytes(content, costs)

@@ -135,7 +135,8 @@ alerts = Table(
     Column("raised_at", Double, nullable=False),
     Column("relayed_at", Double),
     Column("payload", LargeBinary, nullable=False),
-    Column("looked_at", Double),  # When `monitor explain` showed it, or a verdict answered it.
+    Column("looked_at", Double),  # When `monitor explain` showed it.
+    Column("answered_at", Double),  # When the first verdict on it was sent.
     sqlite_autoincrement=True,
 )
 in_outbox = alerts.c.relayed_at.is_(None)
@@ -155,6 +156,7 @@ counted_lines = Table(
     "monitor_counted_lines",
     metadata,
     Column("number", _Serial, primary_key=True),
+    Column("progress", BigInteger, nullable=False),
     Column("digests", LargeBinary, nullable=False),
 )
 

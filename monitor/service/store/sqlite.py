@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import URL, Table, create_engine, event
@@ -161,5 +162,7 @@ def _create_private(path: Path) -> None:
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.set_progress_handler(beat, STEPS_PER_BEAT)
+    # One flipped bit turns a blob into text, which must come back to be found damaged.
+    connection.text_factory = partial(bytes.decode, errors="replace")
     for pragma in PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")

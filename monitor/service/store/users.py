@@ -11,6 +11,7 @@ from monitor.service.store.database import Transaction
 from monitor.service.store.schema import users, verdicts
 from monitor.service.store.state_cache import StateCache
 from monitor.service.store.store import Store
+from monitor.service.store.watch_clock import plausible
 from monitor.state import UserState
 
 if TYPE_CHECKING:
@@ -66,8 +67,9 @@ def _salvaged(transaction: Transaction, key: bytes) -> UserState:
     if not raised:
         return _BLANK
     alert = raised[-1].alert
-    answers = transaction.fetch(verdicts, "at_risk, sent_at", [key])
-    if any(not at_risk and sent_at > raised[-1].raised_at for at_risk, sent_at in answers):
+    if raised[-1].answered_at and not all(
+        at_risk for (at_risk,) in transaction.fetch(verdicts, "at_risk", [key])
+    ):
         return UserState(k=alert.k, episode=alert.episode + 1)
     # Nothing is known of the user since, so the next pass of the threshold counts as worse.
     return UserState(k=alert.k, episode=alert.episode, case=Case(alert.k, 0.0, alert.threshold))
@@ -105,7 +107,7 @@ class Users:
                 states[named[key]] = entry[1]
             else:
                 stale.append(key)
-            if forgotten is not None:
+            if forgotten is not None and plausible(forgotten):
                 forgotten_at[named[key]] = forgotten
             if until is not None:
                 follow_until[named[key]] = until
@@ -120,6 +122,8 @@ class Users:
             # A row in hand may come from a reset that began while this worker waited for its lock.
             self.check_space(models.current_space(transaction))
             self._readable = models.numbers_in(transaction, self._space)
+            known = models.all_numbers(transaction)
+            loaded.damaged.update(key for key, model in loaded.writers.items() if model not in known)
             for key, model in loaded.writers.items():
                 if model not in self._readable:
                     # k, the seen ids and the open case outlast a reset, so that no one is alerted twice.

@@ -11,12 +11,13 @@ from sqlalchemy import delete, select, update
 from monitor.learning.reviews import Effect, Review, has_new_alert, opens_case, review
 from monitor.learning.subjects import AUDITED_WRITINGS
 from monitor.messages import Alert, Verdict
-from monitor.service.store import alerts, models
+from monitor.service.store import alerts, models, schema
 from monitor.service.store import users as stored_users
 from monitor.service.store.alerts import StoredAlert
 from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.schema import audits, sketches, users, verdicts
 from monitor.service.store.store import Store
+from monitor.service.store.watch_clock import plausible
 from monitor.service.verdict_records import BadVerdict
 from monitor.state import UserState
 
@@ -50,7 +51,7 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
     now = time.time()
     sent_at = min(sent_at or now, now)
     states, writers, damaged = stored_users.load(transaction, [key])
-    if not states or sent_at < (rows[0][0] or 0):
+    if not states or sent_at < plausible(rows[0][0]):
         raise BadVerdict("unknown_user")
     if damaged:
         log.error("A verdict met a user whose stored evidence was damaged. Check the store's disk.")
@@ -65,16 +66,19 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
     if last and earlier:
         # A copy of the last verdict, sent before a new alert was raised, is no answer to that alert.
         before_alert = (
-            case and has_new_alert(state, earlier) and not verdict.alert and sent_at < case[-1].raised_at
+            case
+            and has_new_alert(state, earlier)
+            and not verdict.alert
+            and sent_at < plausible(case[-1].raised_at)
         )
-        if sent_at < last.sent_at or before_alert:
+        if sent_at < plausible(last.sent_at) or before_alert:
             if verdict.at_risk == earlier.at_risk:
                 return Applied("repeated")
             raise BadVerdict("late_verdict")
 
     effect, after, reviewed = review(state, earlier, verdict.at_risk, answered and answered.alert.k)
     if answered:
-        alerts.mark_looked_at(transaction, key, answered.number, now)
+        alerts.mark(transaction, key, answered.number, schema.alerts.c.answered_at, sent_at)
     if effect == "superseded" or reviewed is None:
         return Applied(effect, case[-1].alert)
     if effect == "repeated":
@@ -103,16 +107,23 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
 
 
 def _answered(case: Sequence[StoredAlert], named: str | None, sent_at: float) -> StoredAlert | None:
-    """The alert that a verdict names, or else the latest that its reviewer can be known to have had."""
+    """The alert that a verdict names. With no name, the first that is unanswered or the last explained."""
     if named:
         for stored in case:
             if stored.alert.id == named:
                 return stored
         raise BadVerdict("other_alert")
-    for stored in reversed(case):
-        if stored.raised_at == case[0].raised_at or (stored.shown and stored.raised_at <= sent_at):
-            return stored
-    return None
+    known = [stored for stored in case if plausible(stored.raised_at) <= sent_at] or case[:1]
+    if not known:
+        return None
+    # A copy of a verdict has the time of the first, and so answers the same alert.
+    first = next((own for own in known if not own.answered_at or own.answered_at == sent_at), known[-1])
+    # Away from Kafka, alerts that were stored together can only have been listed together.
+    return next(
+        own
+        for own in reversed(known)
+        if own is first or own.looked_at or (own.raised_at == first.raised_at and not own.relayed_at)
+    )
 
 
 def latest(transaction: Transaction, key: bytes) -> str | None:

@@ -17,8 +17,14 @@ log = logging.getLogger(__name__)
 DAY = 86_400
 LONGEST_GAP = 0.1
 """The share of the retention period up to which a gap counts as watched, as between runs from cron."""
+_MOST_SKEW_SECONDS = 3600
 IDLE_READ_SECONDS = 2
 """However short the period, a running worker may take this long to find that the feed has nothing new."""
+
+
+def plausible(moment: float | None) -> float:
+    """A stored moment, or 0 if a fast clock wrote it, which would mute all that comes before it."""
+    return moment if moment and moment < time.time() + _MOST_SKEW_SECONDS else 0
 
 
 class WatchClock:
@@ -42,9 +48,9 @@ class WatchClock:
                 longest = max(longest, IDLE_READ_SECONDS)
             if 0 <= gap <= longest:
                 reading += gap
-            elif abs(gap) >= DAY:
+            elif abs(gap) >= _MOST_SKEW_SECONDS:
                 log.warning(
-                    "The clock has moved by %.0f days since the feed was last watched. That time counts "
+                    "The clock has moved by %.1f days since the feed was last watched. That time counts "
                     "towards no one's expiry. `monitor expire` goes by the calendar.",
                     gap / DAY,
                 )

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 import orjson
@@ -13,7 +14,7 @@ revision = "0002"
 down_revision = "0001"
 
 # The layouts are repeated here, since this migration must go on writing them when the code has moved on.
-OLD_HEADER, HEADER, CASE = struct.Struct("<QdQI?I"), struct.Struct("<QdQIBHI"), struct.Struct("<QddQd")
+OLD_HEADER, HEADER, CASE = struct.Struct("<QdQI?I"), struct.Struct("<QdQIBHI"), struct.Struct("<QddQdd")
 ID_BLOCK = 64
 PAGE = 2000
 
@@ -23,11 +24,13 @@ def upgrade() -> None:
     op.execute("ALTER TABLE monitor_users RENAME COLUMN newest_ids TO moved_ids")
     op.add_column("monitor_users", sa.Column("last_watched", sa.Double))
     op.add_column("monitor_alerts", sa.Column("looked_at", sa.Double))
+    op.add_column("monitor_alerts", sa.Column("answered_at", sa.Double))
     op.add_column("monitor_store", sa.Column("watched", sa.Double, nullable=False, server_default="0"))
     op.add_column("monitor_store", sa.Column("watched_at", sa.Double))
     op.create_table(
         "monitor_counted_lines",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        sa.Column("progress", sa.BigInteger, nullable=False),
         sa.Column("digests", sa.LargeBinary, nullable=False),
     )
     _convert_states("monitor_users", "moved_ids", ", last_watched = last_seen, moved_ids = NULL")
@@ -39,7 +42,7 @@ def upgrade() -> None:
     )
     op.execute("UPDATE monitor_store SET watched = coalesce(watched_at, 0)")
     op.execute("""
-        UPDATE monitor_alerts SET looked_at = (
+        UPDATE monitor_alerts SET answered_at = (
             SELECT sent_at FROM monitor_verdicts
             WHERE user_key = monitor_alerts.user_key AND sent_at >= raised_at
         ) WHERE user_key IN (SELECT user_key FROM monitor_verdicts)
@@ -69,9 +72,9 @@ def _converted(old: bytes, recent_ids: bytes, payloads: list[bytes]) -> bytes:
         case = b""
         if alerted:
             *_, alert = (own for own in map(orjson.loads, payloads) if own["episode"] == episode)
-            case = CASE.pack(
-                alert["k"], alert["risk"] / max(1 - alert["risk"], 1e-15), alert["threshold"], 0, 0
-            )
+            odds = alert["risk"] / max(1 - alert["risk"], 1e-15)
+            written_at = datetime.fromisoformat(time).timestamp() if (time := alert["writing_time"]) else 0
+            case = CASE.pack(alert["k"], odds, alert["threshold"], 0, 0, written_at)
     except (struct.error, TypeError, ValueError, KeyError):
         # With no checksum it stays a damaged state, which the service sets aside.
         return old
