@@ -1,23 +1,24 @@
 """How many records to take into a batch."""
 
 import math
-from collections import deque
 
 FIRST_BATCH = 500
-# Batches shrink until their work fits in this, so that a slow model holds no lock for long.
-BATCH_SECONDS = 1.0
-# No commit waits for the store more often.
-MOST_ROUND_TRIPS = 8
+# Batches shrink until their scoring fits in this, so that a slow model holds no lock for long.
+SCORING_SECONDS = 1.0
+# Most of a slow commit is waiting, which takes as long for one record as for thousands.
+COMMIT_SECONDS = 5.0
 
 
 class BatchSize:
-    """Waiting for a distant store is no work: it takes as long for one record as for thousands.
-
+    """
     >>> size = BatchSize(most=10_000)
-    >>> size.fit(records=500, seconds=1.3, scoring=0.01, round_trip=0.2)
+    >>> size.fit(records=500, seconds=1.25, scoring=0.01)
     >>> size.enough
     2000
-    >>> size.fit(records=2000, seconds=9.3, scoring=8.0, round_trip=0.2)
+    >>> size.fit(records=2000, seconds=60, scoring=0.04)
+    >>> size.enough
+    500
+    >>> size.fit(records=500, seconds=2.1, scoring=2.0)
     >>> size.enough
     250
     """
@@ -25,11 +26,10 @@ class BatchSize:
     def __init__(self, most: int) -> None:
         self._most = most
         self.enough = min(FIRST_BATCH, most)
-        # A single one may include a wait for a lock.
-        self._round_trips: deque[float] = deque(maxlen=4)
 
-    def fit(self, records: int, seconds: float, scoring: float, round_trip: float) -> None:
-        self._round_trips.append(round_trip)
-        work = max(seconds - MOST_ROUND_TRIPS * min(self._round_trips), scoring, 1e-6)
-        if records >= self.enough or work > BATCH_SECONDS:
-            self.enough = max(1, min(math.ceil(records * BATCH_SECONDS / work), 4 * self.enough, self._most))
+    def fit(self, records: int, seconds: float, scoring: float) -> None:
+        """After a commit that took `seconds` in all."""
+        if records >= self.enough or scoring > SCORING_SECONDS or seconds > COMMIT_SECONDS:
+            by_scoring = records * SCORING_SECONDS / max(scoring, 1e-6)
+            by_commit = max(FIRST_BATCH, records * COMMIT_SECONDS / max(seconds, 1e-6))
+            self.enough = max(1, math.ceil(min(by_scoring, by_commit, 4 * self.enough, self._most)))

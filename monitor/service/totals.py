@@ -21,9 +21,6 @@ class Outcome(NamedTuple):
     forgotten: int
     bad: list[tuple[int, int, str]]
     damaged: int
-    round_trip: float
-    scoring: float
-    """The seconds that the engine took."""
 
 
 @dataclass

@@ -13,13 +13,13 @@ from monitor.engine import Engine, Step
 from monitor.messages import Writing
 from monitor.records import REASONS, RecordParser
 from monitor.service import verdict_records
-from monitor.service.batch_size import BatchSize
+from monitor.service.batch_size import SCORING_SECONDS, BatchSize
 from monitor.service.following import Following
 from monitor.service.health import Health
 from monitor.service.metrics import Metrics
 from monitor.service.parsing import Parsed, parse
-from monitor.service.sources.base import SOURCE_REASONS, Source, Stretch
-from monitor.service.store import alerts, counted_lines, progress, rejects, retries, standing, versions
+from monitor.service.sources.base import SOURCE_REASONS, Source, Stretch, halves
+from monitor.service.store import alerts, batch_start, counted_lines, progress, rejects, retries, versions
 from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.progress import Position
 from monitor.service.store.store import Store
@@ -56,6 +56,7 @@ class Worker:
     unstored: int = 0
     """The records that were read but not stored when a stop came during an outage."""
     _scored: tuple[tuple[Engine, Mapping[str, UserState], list[Writing]], Step] | None = None
+    _scoring_seconds: float = 0
 
     def run(self, source: Source) -> None:
         """Until the source ends or a stop is asked for."""
@@ -82,6 +83,7 @@ class Worker:
         read_at = time.monotonic()
         batch = [parse(stretch, self.parser) for stretch in stretches]
         records = sum(len(stretch.offsets) for stretch in stretches)
+        self._scoring_seconds = 0
         while True:
             self.health.beat()
             started = time.monotonic()
@@ -93,17 +95,24 @@ class Worker:
                     self.metrics.conflicts.inc()
                     continue
                 seconds, self._scored = time.monotonic() - started, None
-                self.size.fit(records, seconds, outcome.scoring, outcome.round_trip)
+                self.size.fit(records, seconds, self._scoring_seconds)
                 self._count(outcome, seconds, time.monotonic() - read_at)
                 return
             if self.stop.is_set():
-                self.unstored = records
+                self.unstored += records
+                return
+            # A worker that scores for long is taken for frozen by others, who end its session.
+            if self._scoring_seconds > SCORING_SECONDS and records > 1:
+                first, second = halves(stretches)
+                self.store_patiently(first)
+                if self.unstored:
+                    self.unstored += sum(len(stretch.offsets) for stretch in second)
+                else:
+                    self.store_patiently(second)
                 return
 
     def _apply(self, transaction: Transaction, batch: list[Parsed]) -> Outcome:
-        asked_at = time.monotonic()
-        found = standing.lock(transaction, (own.partition for own in batch), self.following.base_number)
-        round_trip = time.monotonic() - asked_at
+        found = batch_start.lock(transaction, (own.partition for own in batch), self.following.base_number)
         if not found or any(found.positions[own.partition].offset < own.stretch.start for own in batch):
             raise _StoreIsBehindError
         self.users.check_space(found.space)
@@ -118,9 +127,8 @@ class Worker:
         given = len(writings)
         if locked.forgotten_at:
             writings, arrivals = _since_erasure(writings, arrivals, locked.forgotten_at)
-        scoring_from = time.monotonic()
         step = self._step(engine, locked.states, writings)
-        now, scoring = time.time(), time.monotonic() - scoring_from
+        now = time.time()
         damaged = locked.damaged & step.states.keys()
 
         moved = [own for own in batch if own.stretch.end.offset > found.positions[own.partition].offset]
@@ -138,14 +146,15 @@ class Worker:
             )
             progress.move(transaction, map(self._end, moved, starts))
         repeats = len(writings) - len(step.positions) + sum(own.stretch.repeats for own in moved)
-        return Outcome(step, repeats, given - len(writings), bad, len(damaged), round_trip, scoring)
+        return Outcome(step, repeats, given - len(writings), bad, len(damaged))
 
     def _step(self, engine: Engine, states: Mapping[str, UserState], writings: list[Writing]) -> Step:
-        """A worker that scores for long is taken for frozen, and loses its locks. Were it to score the batch
-        anew each time, two workers could end each other's sessions for ever."""
+        """A retry reuses what it can, or two workers with one slow record would stop each other for ever."""
         inputs = engine, states, writings
         if self._scored is None or self._scored[0][0] is not engine or self._scored[0][1:] != inputs[1:]:
+            started = time.monotonic()
             self._scored = inputs, engine.step(states, writings)
+            self._scoring_seconds = time.monotonic() - started
         return self._scored[1]
 
     def _end(self, parsed: Parsed, stored: Position) -> Position:

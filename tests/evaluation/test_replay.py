@@ -26,7 +26,7 @@ def test_replay_gives_the_engines_alerts(trained, invented_test, monkeypatch):
     assert tuple(run.name for run in runs) == USUAL_POLICIES
     for run in runs:
         alerts = trained.engine(run.name).step({}, invented_test.writings).alerts.values()
-        assert alerted(run) == {alert.user: alert.k for alert in alerts} != {}
+        assert alerted(run) == {own.user: own.k for own in alerts if own.reason == "threshold"} != {}
 
 
 def test_repeats_do_not_count_even_when_they_fill_a_batch(trained, invented_test, monkeypatch):

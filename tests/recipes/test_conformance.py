@@ -125,7 +125,7 @@ def test_the_service_raises_replays_alerts(recipe, model_of, invented_test, tmp_
     serve_input(model_file, save(tmp_path / "feed.jsonl", invented_test.writings), url, policy=policy)
     assert_store_equals_replay(url, model_file.engine(policy), invented_test.writings)
     (replayed,) = replay(model_file, invented_test, [policy])
-    served = {alert.user: alert.k for alert in stored_alerts(url)}
+    served = {alert.user: alert.k for alert in stored_alerts(url) if alert.reason == "threshold"}
     assert served == {user: k for user, k in replayed.delays.items() if k}
 
 

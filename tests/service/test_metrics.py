@@ -44,7 +44,10 @@ def test_the_metrics_say_what_happened(trained, engine, writings, feed, url):
             "uninformative_writings_total": (~step.scores.informative).sum(),
             "risk_count": len(sent),
             "alerts_total": len(step.alerts),
-            "alert_delay_writings_sum": sum(alert.k for alert in step.alerts.values()),
+            "alerts_by_reason_total": len(step.alerts),
+            "alert_delay_writings_sum": sum(
+                own.k for own in step.alerts.values() if own.reason == "threshold"
+            ),
             "alerts_relayed_total": len(step.alerts),
             "alert_latency_seconds_count": len(step.alerts),
             "active_users": len(step.states),

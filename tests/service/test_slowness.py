@@ -1,15 +1,17 @@
 """A distant database, and a record that takes long to score."""
 
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
 
 import pytest
 
 from monitor.engine import Engine
-from monitor.service.batch_size import MOST_ROUND_TRIPS
+from monitor.messages import Writing
 from monitor.service.store.store import open_store
 from scripts.links import Link
-from scripts.service_process import total
+from scripts.service_process import total, wait_until
 from tests.service.harness import assert_store_equals_replay, stored_states
 from tests.service.test_faults import Batches, new_worker
 
@@ -45,14 +47,41 @@ def test_batches_stay_large_and_commits_short_when_the_store_is_far(
             round_trips = link.round_trips - before
     commits = total(worker.metrics.registry.collect(), "monitor_commit_duration_seconds_count")
     assert commits <= 10
-    assert round_trips <= commits * (MOST_ROUND_TRIPS - 3)
+    assert round_trips <= commits * 5
     assert_store_equals_replay(postgres_url, engine, feed)
+
+
+def test_a_slow_batch_gets_through_while_another_worker_keeps_changing_its_user(
+    postgres_url, trained, monkeypatch
+):
+    step, slow = Engine.step, [Writing(user="shared", text="slow")] * 8
+    quick, done = [Writing(user="shared", text="quick")] * 300, threading.Event()
+
+    def slow_step(self, states, writings):
+        time.sleep(0.1 * writings.count(slow[0]))
+        return step(self, states, writings)
+
+    def keep_writing(store):
+        worker = new_worker(store, trained)
+        for at in takewhile(lambda _: not done.wait(0.05), range(len(quick))):
+            worker.run(Batches(store, 1, quick, range(at, at + 1)))
+        return worker.totals.writings
+
+    monkeypatch.setattr(Engine, "step", slow_step)
+    monkeypatch.setattr("monitor.service.worker.SCORING_SECONDS", 0.15)
+    with open_store(postgres_url, as_worker=True, patience=0.3) as store, ThreadPoolExecutor(1) as pool:
+        other = pool.submit(keep_writing, store)
+        wait_until(lambda: stored_states(postgres_url, ["shared"]))
+        new_worker(store, trained).run(Batches(store, 0, slow, range(8)))
+        done.set()
+        assert other.result() < len(quick)
+    assert stored_states(postgres_url, ["shared"])["shared"].k == 8 + other.result()
 
 
 def test_two_workers_get_past_a_record_that_outlasts_their_patience(
     postgres_url, trained, engine, alerted, monkeypatch
 ):
-    step, scorings = Engine.step, []
+    step, scorings, alerted = Engine.step, [], alerted[:1]
 
     def slow_step(self, states, writings):
         scorings.append(len(writings))
@@ -68,5 +97,5 @@ def test_two_workers_get_past_a_record_that_outlasts_their_patience(
     with monkeypatch.context() as patch, ThreadPoolExecutor(2) as pool:
         patch.setattr(Engine, "step", slow_step)
         list(pool.map(work, range(2)))
-    assert scorings.count(len(alerted)) == 2
+    assert scorings.count(1) == 2
     assert stored_states(postgres_url, [alerted[0].user]) == engine.step({}, alerted).states

@@ -30,6 +30,24 @@ class Stretch(NamedTuple):
     """How many records it left out as counted before."""
 
 
+def halves(batch: list[Stretch]) -> tuple[list[Stretch], list[Stretch]]:
+    """Of a batch with at least two records."""
+    if len(batch) > 1:
+        return batch[: len(batch) // 2], batch[len(batch) // 2 :]
+    (whole,) = batch
+    middle = len(whole.offsets) // 2
+    cut = whole.offsets[middle]
+
+    def part(these: slice) -> Stretch:
+        digests = None if whole.digests is None else whole.digests[these]
+        columns = whole.offsets[these], whole.values[these], whole.arrivals[these]
+        return Stretch(whole.start, whole.end, *columns, digests)
+
+    # A file's checkpoint holds only at the end. One that matches nothing leaves it to the lines' digests.
+    first = part(slice(middle))._replace(end=Position(whole.end.id, cut, whole.end.checkpoint and "part"))
+    return [first], [part(slice(middle, None))._replace(start=cut, repeats=whole.repeats)]
+
+
 class Source(Protocol):
     @property
     def caught_up(self) -> bool:

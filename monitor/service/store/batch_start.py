@@ -25,7 +25,7 @@ _QUERY = (
 )
 
 
-class Standing(NamedTuple):
+class BatchStart(NamedTuple):
     positions: dict[int, Position]
     scored_by: dict[int, int | None]
     """The version that last scored each partition."""
@@ -34,11 +34,11 @@ class Standing(NamedTuple):
     serving: int
 
 
-def lock(transaction: Transaction, partitions: Iterable[int], base: int) -> Standing | None:
+def lock(transaction: Transaction, partitions: Iterable[int], base: int) -> BatchStart | None:
     """No one else can move these partitions until the transaction ends. None if the store lacks any."""
     ids = list(partitions)
     rows = transaction.execute(_QUERY, {"ids": ids, "base": base}).all()
     if len(rows) < len(ids):
         return None
     positions = {row.id: Position._make(row[:3]) for row in rows}
-    return Standing(positions, {row.id: row.model for row in rows}, *rows[0][4:])
+    return BatchStart(positions, {row.id: row.model for row in rows}, *rows[0][4:])
