@@ -15,8 +15,9 @@ def test_the_demo_serves_replays_and_says_that_it_is_invented(run_monitor, tmp_p
     decisions = tmp_path / "decisions.txt"
     run_monitor("replay", kept / "feed", "--model", kept / "demo.model", "--decisions", decisions)
     replayed = {user: int(k) for user, alerted, k in map(str.split, decisions.open()) if alerted == "1"}
-    assert {alert.user: alert.k for alert in stored_alerts(kept / "monitor.db")} == replayed
-    assert f"raised {len(replayed)} alerts" in printed
+    served = stored_alerts(kept / "monitor.db")
+    assert {alert.user: alert.k for alert in served if alert.reason == "threshold"} == replayed
+    assert f"alerted {len(replayed)} of them" in printed
 
 
 def test_the_demo_leaves_a_used_folder_alone(run_monitor, tmp_path):

@@ -10,6 +10,7 @@ from monitor.service.kafka.ownership import transactional_id
 from monitor.service.kafka.relay import ID_HEADER
 from monitor.service.settings import Settings
 from monitor.service.store import alerts
+from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.leases import Lease
 from monitor.service.store.store import open_store
 from scripts.service_process import read_topic, wait_until
@@ -19,10 +20,10 @@ pytestmark = pytest.mark.servers
 
 
 @pytest.fixture
-def waiting(trained, engine, writings, sqlite_url, tmp_path):
+def waiting(trained, writings, sqlite_url, tmp_path):
     """Alerts in the outbox."""
     serve_input(trained, save(tmp_path / "in.jsonl", writings), sqlite_url)
-    return replayed_alerts(engine, writings)
+    return list(stored_alerts(sqlite_url))
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def test_alerts_that_were_published_but_not_marked_are_not_sent_again(
 ):
     earlier_relay.commit_transaction()
     assert relay(trained, feed, sqlite_url) == len(waiting) - len(waiting) // 2 < len(waiting)
-    assert feed.alerts() == waiting
+    assert feed.alerts() == comparable(waiting)
 
 
 @pytest.mark.parametrize("header", [b"alert-id", b"caf\xe9=1"])
@@ -77,7 +78,7 @@ def test_a_relay_that_wakes_in_mid_transaction_is_fenced(trained, feed, waiting,
     assert relay(trained, feed, sqlite_url) == len(waiting)
     with pytest.raises(KafkaError):
         earlier_relay.commit_transaction()
-    assert feed.alerts() == waiting
+    assert feed.alerts() == comparable(waiting)
     assert len(feed.alerts("read_uncommitted")) > len(waiting)
 
 

@@ -179,7 +179,7 @@ def aws(secured, monkeypatch, tmp_path):
 
 def test_aws_iam_says_which_extra_it_needs(aws, monkeypatch):
     monkeypatch.setitem(sys.modules, "botocore.session", None)
-    assert "erisk-monitor[msk]" in refusal(aws)
+    assert ".[msk]" in refusal(aws)
 
 
 def test_aws_iam_names_what_is_missing_and_is_then_offered_to_the_broker(aws, monkeypatch):
