@@ -4,6 +4,7 @@ import io
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any
 
@@ -37,8 +38,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
             if suffix not in COMPRESSIONS:
                 yield file
             else:
-                steps = _unpack(file, _gzip_frame if suffix == ".gz" else _zstd_frames())
-                yield io.BufferedReader(_Pieces(_within_limit(path, steps)), _BUFFER)
+                yield io.BufferedReader(_Pieces(_within_limit(path, _unpack(path, file))), _BUFFER)
     except (EOFError, zlib.error, zstandard.ZstdError):
         raise MonitorError(f"{path}: not a whole {suffix} file. Fetch or pack it again.") from None
 
@@ -83,11 +83,12 @@ def _zstd_frames() -> Callable[[], Any]:
     return zstandard.ZstdDecompressor(max_window_size=_ZSTD_WINDOW).decompressobj
 
 
-def _unpack(file: IO[bytes], new_frame: Callable[[], Any]) -> Iterator[tuple[int, bytes]]:
+def _unpack(path: Path, file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     """Each piece, with the count of packed bytes so far.
 
     zstandard's own reader takes a file that was cut short for a whole one, and so loses its end unseen.
     """
+    new_frame = _gzip_frame if path.suffix.lower() == ".gz" else _zstd_frames()
     frame, read = new_frame(), 0
     while packed := file.read(_STEP):
         read += len(packed)
@@ -107,17 +108,27 @@ def _within_limit(path: Path, steps: Iterator[tuple[int, bytes]]) -> Iterator[by
     size = 0
     for packed, piece in steps:
         size += len(piece)
+        held.append(piece)
         room = most_unpacked(packed) - size
         if room < 0:
+            if path.is_file() and _fits_as_a_whole(path):
+                break
             raise MonitorError(
                 f"{path}: {TOO_MUCH}, which real writings do not. If you trust it, unpack it first."
             )
-        held.append(piece)
         # A start that eats into the allowance is held back, so that a refusal does not wait for its parsing.
         if room >= ALLOWANCE or size > 2 * ALLOWANCE:
             yield from held
             held.clear()
     yield from held
+    yield from (piece for _, piece in steps)
+
+
+def _fits_as_a_whole(path: Path) -> bool:
+    """A pass that keeps nothing, so that a file which is refused has not filled the memory first."""
+    most = most_unpacked(path.stat().st_size)
+    with path.open("rb") as file:
+        return all(size <= most for size in accumulate(len(piece) for _, piece in _unpack(path, file)))
 
 
 class _Pieces(io.RawIOBase):

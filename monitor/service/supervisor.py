@@ -35,8 +35,8 @@ class _Child:
         self.process.start()
         theirs.close()
         self.status = Status([], True, ["starting"])
-        self.heard_at: float | None = None
-        """None while it opens the store, which a migration can make long."""
+        self.heard_at = time.monotonic()
+        """When it last reported, or else when it was started."""
 
 
 class Supervisor:
@@ -70,7 +70,7 @@ class Supervisor:
         problems = [] if self._children else ["starting"]
         alive = True
         for child in list(self._children):
-            status, silence = child.status, time.monotonic() - child.heard_at if child.heard_at else 0
+            status, silence = child.status, time.monotonic() - child.heard_at
             alive = alive and status.alive and silence < STUCK_SECONDS
             own = status.problems if silence < HELD_UP_SECONDS else ["silent"]
             problems += [f"worker {child.index}: {problem}" for problem in own]

@@ -2,8 +2,11 @@
 
 import gzip
 import io
+import os
+import random
 import tracemalloc
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import zstandard
@@ -75,6 +78,21 @@ def test_real_writings_read_far_beyond_the_allowance(packing, invented_test, tmp
     path.write_bytes(PACKERS[packing](part) * copies + bytes(2000))
     with open_bytes(path) as file:
         assert file.read() == part * copies
+
+
+@pytest.mark.parametrize("packing", PACKERS)
+def test_a_repetitive_start_is_judged_by_the_whole_file_unless_it_is_a_pipe(packing, tmp_path):
+    content = b"\n" * (2 * ALLOWANCE) + random.Random(0).randbytes(MIB)
+    packed, path = PACKERS[packing](content), tmp_path / f"feed.jsonl{packing}"
+    path.write_bytes(packed)
+    with open_bytes(path) as file:
+        assert file.read() == content
+    path.unlink()
+    os.mkfifo(path)
+    with ThreadPoolExecutor(1) as writer, pytest.raises(MonitorError, match=TOO_MUCH):
+        writer.submit(path.write_bytes, packed)
+        with open_bytes(path) as file:
+            file.read()
 
 
 def test_an_endless_line_is_refused_in_a_plain_file_too(tmp_path):

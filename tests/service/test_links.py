@@ -144,6 +144,45 @@ def test_a_statement_that_works_for_long_is_not_cut(store, monkeypatch):
         transaction.execute(text("SELECT pg_sleep(60)"))
 
 
+@pytest.fixture
+def switching_url(postgres, postgres_url):
+    """Of a login that has no rights until it switches to the database's owner."""
+    owner = postgres_url.rpartition("/")[2]
+    with postgres.connect() as admin:
+        admin.execute(
+            f"CREATE ROLE app_{owner} LOGIN NOINHERIT PASSWORD '{postgres.password}' IN ROLE {owner}"
+        )
+        admin.execute(f"ALTER ROLE app_{owner} SET role {owner}")
+    return postgres.url(owner, f"app_{owner}")
+
+
+def test_a_login_that_switches_role_waits_for_long_work_and_ends_frozen_sessions(switching_url):
+    switched = text("SELECT current_user <> session_user")
+    with open_store(switching_url, as_worker=True, patience=0.5) as store:
+        with store.reading() as transaction:
+            transaction.execute(text("SELECT pg_sleep(1.5)"))
+        with pytest.raises(OutageError), store.writing() as frozen:
+            add(frozen, "a")
+            with pytest.raises(ConflictError), store.writing() as transaction:
+                add(transaction, "a")
+        with pytest.raises(OutageError), store.writing() as frozen:
+            frozen.exclude_other_setups()
+            with store.writing() as transaction:
+                transaction.exclude_other_setups()
+                assert transaction.execute(switched).scalar()
+
+
+@pytest.mark.parametrize("limited", ["ROLE", "DATABASE"])
+def test_a_full_server_is_waited_for_up_to_the_longest_time(postgres, postgres_url, limited, monkeypatch):
+    with open_store(postgres_url, as_worker=True) as store, postgres.connect() as admin:
+        admin.execute(f"ALTER {limited} {postgres_url.rpartition('/')[2]} CONNECTION LIMIT 1")
+        with store.reading() as transaction:
+            transaction.execute(text("SELECT pg_sleep(1.5)"))
+        monkeypatch.setattr(postgres_session, "LONGEST_SECONDS", 1)
+        with pytest.raises(OutageError, match="no answer for"), store.reading() as transaction:
+            transaction.execute(text("SELECT pg_sleep(10)"))
+
+
 def test_a_large_transfer_on_a_slow_link_is_not_cut(store, link):
     holder = "x" * 1_000_000
     link.slow(0.02, bytes_per_second=500_000)

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from monitor.records import RecordParser
+from monitor.service.sources import pipe as pipe_module
 from monitor.service.sources.pipe import PipeSource
 from monitor.service.store.store import open_store
 
@@ -62,6 +63,21 @@ def test_a_stop_ends_at_a_lines_end_and_leaves_the_rest_in_the_pipe(open_source,
         pipe.write(b"o\nthree\n")
         assert values(batch + source.finish()) == [b"one", b"two"]
         assert pipe.read(100) == b"three\n"
+
+
+def test_a_non_blocking_standard_input_is_waited_for(open_source, monkeypatch):
+    ours, theirs = os.pipe()
+    os.set_blocking(ours, False)
+    monkeypatch.setattr(pipe_module, "_take_standard_input", lambda: ours)
+    with os.fdopen(theirs, "wb", buffering=0) as pipe, open_source(None) as source:
+        assert source.read(100) == []
+        pipe.write(b"one\ntw")
+        while not (batch := source.read(1)):
+            pass
+        pipe.write(b"o")
+        batch += source.finish()
+        pipe.write(b"!\n")
+        assert values(batch + source.finish()) == [b"one", b"two!"]
 
 
 def test_a_pipe_that_cannot_be_opened_fails_the_start(open_source, tmp_path):

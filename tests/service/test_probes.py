@@ -5,8 +5,9 @@ import threading
 import pytest
 from sqlalchemy import text
 
-from monitor.service import health
+from monitor.service import health, supervisor
 from monitor.service.pulse import own_pulse
+from monitor.service.settings import Settings
 from monitor.service.store import postgres_session
 from monitor.service.store.store import open_store
 from monitor.service.trainer import Trainer
@@ -33,6 +34,16 @@ def test_a_helper_that_is_stuck_fails_the_probes(
         service.wait_until(lambda: not service.status().alive)
         freed.set()
         service.wait_until(lambda: not service.status().problems)
+
+
+def test_a_worker_that_never_reports_fails_the_probes(trained, sqlite_url, monkeypatch):
+    settings = Settings(input="-", store=sqlite_url)
+    parent = supervisor.Supervisor(settings, trained)
+    parent._children.append(supervisor._Child(0, settings, b"", replacement=False))
+    parent._stop_children()
+    assert parent.status().alive
+    monkeypatch.setattr(supervisor, "STUCK_SECONDS", 1e-9)
+    assert not parent.status().alive
 
 
 def test_a_long_query_is_progress(url, monkeypatch):

@@ -17,6 +17,16 @@ from monitor.service.store.store import Store
 from monitor.service.threads import in_thread
 
 IDLE_SECONDS = 0.25
+POLL_SECONDS = 0.005
+
+
+class _Pipe(FileIO):
+    """Waits for data even if the descriptor is non-blocking, a mode that it shares with other processes."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        while (data := super().read(size)) is None:
+            time.sleep(POLL_SECONDS)
+        return data
 
 
 class PipeSource(Lines):
@@ -30,7 +40,7 @@ class PipeSource(Lines):
         position = progress.positions(store, f"pipe:{secrets.token_hex(6)}", {0: FIRST_LINE})[0]
         super().__init__(str(path or "standard input"), parser, position)
         # Opening a named pipe waits for a writer. A refusal comes at once, and should fail the start.
-        self._pipe = in_thread(lambda: FileIO(path or _take_standard_input()), "pipe")
+        self._pipe = in_thread(lambda: _Pipe(path or _take_standard_input()), "pipe")
         if futures.wait([self._pipe], IDLE_SECONDS).done:
             self._pipe.result()
         self._reading: futures.Future[bytes] | None = None

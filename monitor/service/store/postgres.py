@@ -31,13 +31,13 @@ CONNECTION_DEFAULTS = {
     "tcp_user_timeout": "30000",
 }
 # The server's own idle timeout misses a client that froze in the middle of a message.
-END_FROZEN_SESSIONS = text("""
+END_FROZEN_SESSIONS = """
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-    WHERE datname = current_database() AND usename = current_user
+    WHERE datname = current_database() AND usename = session_user
       AND application_name = current_setting('application_name')
       AND xact_start IS NOT NULL AND wait_event_type = 'Client'
       AND state_change < clock_timestamp() - current_setting('lock_timeout')::interval
-""")
+"""
 # A physical replica has all three numbers. A dump restored into another server, database or schema has not.
 PLACE = text("""
     SELECT concat_ws(':', system_identifier, pg_database.oid, 'monitor_store'::regclass::oid)
@@ -76,7 +76,7 @@ class PostgresTransaction(Transaction):
         # A migration can outlast any lock timeout, so only a holder that is frozen is not waited for.
         while not self.execute(text(f"SELECT pg_try_advisory_xact_lock({SETUP_LOCK})")).scalar():
             self.execute(text("SELECT pg_stat_clear_snapshot()"))
-            self.execute(END_FROZEN_SESSIONS)
+            _driver(self.connection).as_login(END_FROZEN_SESSIONS)
             time.sleep(0.2)
 
     def announce_alerts(self) -> None:
@@ -181,8 +181,8 @@ class Postgres(Database):
 
     def _end_frozen_sessions(self) -> int:
         ended = 0
-        with suppress(DBAPIError), self.engine.begin() as connection:
-            if ended := len(connection.execute(END_FROZEN_SESSIONS).all()):
+        with suppress(DBAPIError, psycopg.Error), self.engine.begin() as connection:
+            if ended := len(_driver(connection).as_login(END_FROZEN_SESSIONS)):
                 log.warning("Ended %d database sessions of workers that fell silent holding locks.", ended)
         return ended
 

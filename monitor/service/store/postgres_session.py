@@ -29,6 +29,8 @@ IS_WORKING = f"""
     SELECT wait_event_type IS DISTINCT FROM 'Client'
         OR state_change > clock_timestamp() - make_interval(secs => %(lately)s) {SESSION}
 """
+# libpq gives no SQLSTATE for a failed login, so a full server is known by its words.
+SERVER_IS_FULL = re.compile("too many (connections|clients)|connection slots are reserved")
 WITHOUT_ROWS = re.compile(r"\s*(INSERT|UPDATE|DELETE|NOTIFY|COMMIT)\b(?!.*\bRETURNING\b)", re.I | re.S)
 
 # Or a command would print psycopg's warnings about a dropped connection beside its one line of error.
@@ -53,11 +55,17 @@ class Session(psycopg.Connection[Any]):
         session = cls.connect(autocommit=True, prepare_threshold=None, **options)
         # A pooler makes up the process id that it gives at login.
         own = "SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()"
-        ((pid, start),) = session.execute(f"{own}; {settings}")
+        ((pid, start),) = session.as_login(f"{own}; {settings}")
         info = session.info
         session._identity = {"pid": pid, "start": start}
         session._same_server = {**options, "host": info.host, "hostaddr": info.hostaddr, "port": info.port}
         return session
+
+    def as_login(self, query: str) -> list[Any]:
+        """The query's rows. A role that the login has switched to can neither see nor end its sessions."""
+        cursor = self.execute(f"SET ROLE NONE; {query}; RESET ROLE")
+        cursor.nextset()
+        return cursor.fetchall()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -143,6 +151,7 @@ class Session(psycopg.Connection[Any]):
         upload_seconds = min(_size(self._unanswered), BUFFERED_BYTES) / SLOWEST_BYTES_PER_SECOND
         try:
             with closing(Session.connect(autocommit=True, **self._same_server)) as other:
+                other.execute("SET ROLE NONE")
                 found = other.execute(IS_WORKING, self._identity | {"lately": SILENT_SECONDS / 2}).fetchone()
                 if found and (silence < LONGEST_SECONDS if found[0] else silence < upload_seconds):
                     # A long query is progress. A transaction that takes long holds others up.
@@ -150,8 +159,9 @@ class Session(psycopg.Connection[Any]):
                         progress_at = time.monotonic()
                     return True
                 other.execute(f"SELECT pg_terminate_backend(pid) {SESSION}", self._identity)
-        except psycopg.Error:
-            pass
+        except psycopg.Error as error:
+            # A full server is alive, and would refuse a connection to replace this one too.
+            return silence < LONGEST_SECONDS and bool(SERVER_IS_FULL.search(str(error)))
         finally:
             pulse.at = progress_at
         return False
