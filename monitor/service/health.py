@@ -75,7 +75,7 @@ class Health:
             with self._watching(part):
                 yield
         except OutageError as outage:
-            self._stop.wait(self._failed(part, outage))
+            self._stop.wait(self.failed(part, outage))
         else:
             self.working(part)
 
@@ -103,7 +103,8 @@ class Health:
                 self._publish()
             log.info("The %s is working again.", part)
 
-    def _failed(self, part: str, outage: OutageError) -> float:
+    def failed(self, part: str, outage: OutageError) -> float:
+        """The part is down until it says that it is `working`. Returns the pause before its next try."""
         now = time.monotonic()
         with self._lock:
             if all(down.dependency != outage.dependency for down in self._down.values()):

@@ -74,7 +74,7 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
 
             cluster = Cluster(settings)
             check_alerts_topic(settings, cluster, store)
-            source = TopicSource(settings, cluster, store, metrics, stop)
+            source = TopicSource(settings, cluster, store, metrics, health, stop)
             helpers["relay"] = Relay(settings, cluster, store, metrics).run
             helpers["verdicts"] = VerdictReader(settings, cluster, store, metrics).run
         else:

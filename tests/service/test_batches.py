@@ -164,15 +164,18 @@ def test_what_the_cleaner_leaves_reads_as_it_does_in_kcat(broker, feed):
 
 
 @pytest.mark.parametrize(("magic", "number"), [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (1, 3)])
-def test_the_formats_before_kafka_0_11_read_as_they_do_in_the_client(magic, number):
+@pytest.mark.parametrize("appended", [False, True])
+def test_the_formats_before_kafka_0_11_read_as_they_do_in_the_client(magic, number, appended):
     builder = LegacyRecordBatchBuilder(magic, number, 1 << 20)
     for offset, value in enumerate([b"one", None, b"three"]):
         builder.append(offset, 1000 + offset, b"key", value)
     raw = bytearray(builder.build())
     if number:
         struct.pack_into(">q", raw, 0, 42 if magic else 2)
+    if magic and appended:
+        struct.pack_into(">bq", raw, 17, number | 0x08, 5000)
     theirs = [(old.offset, old.timestamp or -1, old.value) for batch in MemoryRecords(raw) for old in batch]
-    found = [piece for batch in MemoryRecords(raw) for piece in pieces(batch, b"")]
+    found = [piece for batch in MemoryRecords(raw) for piece in pieces(batch, batch._buffer, b"")]
     assert [record for piece in found for record in piece.records] == theirs
 
 
@@ -288,14 +291,14 @@ def test_damage_that_differs_from_fetch_to_fetch_rejects_nothing(broker, feed, m
     topic = create(feed, feed.writings_topic)
     send_as_one_batch(feed, topic, [b"word " * 20], None)
     # Each failed checksum is followed by another flip, and the last flips undo the first.
-    flips, keeps_coming = [80, 81, 82, 80, 81, 82], decoding._Fetched._keeps_coming
+    flips, is_damaged = [80, 81, 82, 80, 81, 82], decoding._Fetched._is_damaged_on_disk
 
     def change_the_damage(self, batch):
         flip_a_bit(broker, topic, 0, flips.pop())
-        return keeps_coming(self, batch)
+        return is_damaged(self, batch)
 
     flip_a_bit(broker, topic, 0, flips.pop())
-    monkeypatch.setattr(decoding._Fetched, "_keeps_coming", change_the_damage)
+    monkeypatch.setattr(decoding._Fetched, "_is_damaged_on_disk", change_the_damage)
     assert [value for _, _, value in ours(feed, topic)] == [b"word " * 20]
     assert not flips
 

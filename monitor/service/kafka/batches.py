@@ -4,6 +4,7 @@ kafka-python decodes every header too, and stops for good at one whose name is n
 the key also halves the cost of consuming.
 """
 
+import struct
 from collections import deque
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -35,12 +36,15 @@ def warm_up() -> None:
     _locate(nothing, 0, 0, nothing)
 
 
-def pieces(batch: Any, header: bytes) -> Iterator[Piece]:
-    """With a `header`, its value stands in for each record's own. Raises `BadRecord` for a bad batch."""
+def pieces(batch: Any, raw: memoryview, header: bytes) -> Iterator[Piece]:
+    """The records in `raw`, the bytes of `batch`. Raises `BadRecord` for a bad batch.
+
+    With a `header`, its value stands in for each record's own.
+    """
     if batch.magic < 2:
-        yield from () if header else _old_format(batch)
+        yield from () if header else _old_format(batch, raw)
         return
-    data = unpack(batch.compression_type, bytes(memoryview(batch._buffer)[batch.HEADER_STRUCT.size :]))
+    data = unpack(batch.compression_type, bytes(raw[batch.HEADER_STRUCT.size :]))
     array, name = np.frombuffer(data, np.uint8), np.frombuffer(header, np.uint8)
     appended = batch.timestamp_type == batch.LOG_APPEND_TIME
     start, left = 0, batch.records_count
@@ -59,18 +63,23 @@ def pieces(batch: Any, header: bytes) -> Iterator[Piece]:
         start, left = after, left - len(offsets)
 
 
-def _old_format(batch: Any) -> Iterator[Piece]:
+def _old_format(batch: Any, raw: memoryview) -> Iterator[Piece]:
     """Brokers before 4.0 can hold these. A packed one is a message whose value is more messages."""
-    raw, shift = batch._buffer, 0
+    messages, shift = bytes(raw), 0
     if batch.compression_type:
-        _, packed = batch._read_key_value(batch.KEY_OFFSET_V1 if batch.magic else batch.KEY_OFFSET_V0)
-        raw = unpack(batch.compression_type, packed)
+        # The key and then the value end a message, each after its size in four bytes.
+        key_at = batch.KEY_OFFSET_V1 if batch.magic else batch.KEY_OFFSET_V0
+        (key_size,) = struct.unpack_from(">i", raw, key_at)
+        messages = unpack(batch.compression_type, messages[key_at + 4 + max(key_size, 0) + 4 :])
         # The outer message has the offset of the last inner one.
-        shift = sum(batch.base_offset - last.base_offset for last in deque(MemoryRecords(raw), 1))
-    for message in MemoryRecords(raw):
+        shift = sum(batch.base_offset - last.base_offset for last in deque(MemoryRecords(messages), 1))
+    # The time at which the broker appended it, if it has one, is the field before the key.
+    appended = struct.unpack_from(">q", raw, batch.KEY_OFFSET_V0)[0] if batch.timestamp_type else None
+    for message in MemoryRecords(messages):
         for old in message:
-            timestamp = batch._timestamp if batch.timestamp_type else old.timestamp
-            yield Piece([(old.offset + shift, timestamp or -1, old.value)], message.size_in_bytes)
+            yield Piece(
+                [(old.offset + shift, appended or old.timestamp or -1, old.value)], message.size_in_bytes
+            )
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""The one hook into kafka-python's private fetching. Tests hold it to what kcat reads.
+"""The one hook into kafka-python's private fetching and decoding. Tests hold it to what kcat reads.
 
 Left alone, the client unpacks any amount in one poll, stops a partition for good at a damaged batch or an
 empty control batch, and does not tell a quiet partition from a broker that never answers.
@@ -121,7 +121,7 @@ class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
                 last = _last_offset_at_least(batch)
                 if last < self.next_fetch_offset and batches.has_next():
                     continue
-                if self._keeps_coming(batch):
+                if self._is_damaged_on_disk(batch):
                     yield self._refuse(batch, last, BAD_BATCH)
                 # It may have been a marker, so only a new fetch can tell which transactions are aborted.
                 return
@@ -130,7 +130,7 @@ class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
                 last, self.leader_epoch = batch.last_offset, batch.leader_epoch
             try:
                 if (batch.magic < 2 or self._is_committed_data(batch)) and last >= self.next_fetch_offset:
-                    yield from pieces(batch, self._fetcher.header)
+                    yield from pieces(batch, memoryview(batch._buffer), self._fetcher.header)
             except BadRecord as error:
                 yield self._refuse(batch, last, error.reason)
             except (CorruptRecordError, struct.error):
@@ -148,7 +148,7 @@ class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
                 return False
         return not batch.is_control_batch
 
-    def _keeps_coming(self, batch: Any) -> bool:
+    def _is_damaged_on_disk(self, batch: Any) -> bool:
         damage = hash(bytes(batch._buffer))
         before, tries = self._fetcher.damage.get(self.topic_partition, (None, 0))
         tries = tries + 1 if before == damage else 1

@@ -7,14 +7,14 @@ import time
 from http.client import HTTPException
 from urllib.error import HTTPError
 from urllib.parse import quote_plus, urlencode
-from urllib.request import Request, urlopen
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 from kafka.net.sasl.oauth import AbstractTokenProvider
 from pydantic import BaseModel, ValidationError
 
 from monitor.errors import MonitorError
 from monitor.service.outage import OutageError
-from monitor.service.settings import Settings
+from monitor.service.settings import _LOOPBACK, Settings
 
 # A renewal runs on a client's I/O thread, and holds up its heartbeats.
 TOKEN_SECONDS = 5
@@ -64,8 +64,11 @@ class ClientCredentials(AbstractTokenProvider):  # type: ignore[misc]
         context = ssl.create_default_context()
         if settings.ssl_cafile:
             context.load_verify_locations(settings.ssl_cafile)
+        # A loopback URL may be plain HTTP, in which a proxy would read the secret.
+        local = settings.sasl_token_url and settings.sasl_token_url.host in _LOOPBACK
+        opener = build_opener(ProxyHandler({} if local else None), HTTPSHandler(context=context))
         try:
-            with urlopen(request, timeout=TOKEN_SECONDS, context=context) as answer:
+            with opener.open(request, timeout=TOKEN_SECONDS) as answer:
                 return _Grant.model_validate_json(answer.read(MOST_ANSWER_BYTES))
         except HTTPError as error:
             error.close()

@@ -29,14 +29,6 @@ class Reader:
         self._polled_at = time.monotonic()
 
     def poll(self, timeout_ms: int, most: int) -> dict[TopicPartition, list[Record]]:
-        # Before the poll, which would otherwise lose the records that it took.
-        for place, seconds in self._silence.items():
-            if seconds > SILENCE_SECONDS:
-                raise OutageError(
-                    "kafka",
-                    f"{self._name}: no broker answers for {place.topic}, partition {place.partition}. "
-                    "Check its leader, and the network to it.",
-                )
         polled: dict[TopicPartition, list[Record]] = self.consumer.poll(timeout_ms, max_records=most)
         before, self._polled_at = self._polled_at, time.monotonic()
         step = 0 if self._fetcher.backed_up else min(self._polled_at - before, LONGEST_STEP_SECONDS)
@@ -56,9 +48,26 @@ class Reader:
             for place in self.consumer.assignment()
         )
 
-    def expect_nothing(self) -> None:
-        """Nothing is fetched during a rebalance."""
+    @property
+    def silent(self) -> list[TopicPartition]:
+        """The partitions that no broker has answered for in so long that it is an outage."""
+        return sorted(place for place, seconds in self._silence.items() if seconds > SILENCE_SECONDS)
+
+    def no_answer(self, place: TopicPartition) -> OutageError:
+        return OutageError(
+            "kafka",
+            f"{self._name}: no broker answers for {place.topic}, partition {place.partition}. "
+            "Check its leader, and the network to it.",
+        )
+
+    def restart_silence_timers(self) -> None:
+        """For a rebalance, during which nothing is fetched."""
         self._silence, self._answered = {}, set()
+
+    def rebalance(self) -> None:
+        """Make the group that this consumer leads share out the partitions again. No public call does."""
+        self.consumer._cluster.request_update()
+        self.consumer._coordinator.request_rejoin()
 
     def close(self) -> None:
         discard(self.consumer)

@@ -16,7 +16,7 @@ from monitor.service.sources.base import BAD_BATCH, BATCH_TOO_LARGE
 
 # Producers close a batch at 1 MB or less unless told otherwise.
 MOST_UNPACKED_BYTES = 64 << 20
-PIECE_BYTES = 64 << 10
+CHUNK_BYTES = 64 << 10
 # Java's producer cuts snappy into blocks under this header, and librdkafka sends one bare block.
 XERIAL_MAGIC, XERIAL_HEADER_BYTES = b"\x82SNAPPY\0", 16
 _CODEC_ERRORS = (OSError, EOFError, RuntimeError, zlib.error, zstandard.ZstdError, cramjam.DecompressionError)
@@ -30,9 +30,9 @@ def unpack(codec: int, packed: bytes) -> bytes:
         raise BadRecord(BAD_BATCH)
     unpacked = io.BytesIO()
     try:
-        for piece in _CODECS[codec](packed):
-            _check_size(unpacked.tell() + len(piece))
-            unpacked.write(piece)
+        for chunk in _CODECS[codec](packed):
+            _check_size(unpacked.tell() + len(chunk))
+            unpacked.write(chunk)
     except _CODEC_ERRORS:
         raise BadRecord(BAD_BATCH) from None
     return unpacked.getvalue()
@@ -45,18 +45,18 @@ def _check_size(size: int) -> None:
 
 def _streamed(opener: Callable[[io.BytesIO], Any], packed: bytes) -> Iterator[bytes]:
     with opener(io.BytesIO(packed)) as stream:
-        yield from iter(partial(stream.read, PIECE_BYTES), b"")
+        yield from iter(partial(stream.read, CHUNK_BYTES), b"")
 
 
 def _lz4(packed: bytes) -> Iterator[bytes]:
     """Opening it as a file would cost several times as much as unpacking a small batch."""
     context, rest, ended = lz4.frame.create_decompression_context(), memoryview(packed), False
     while not ended:
-        piece, used, ended = lz4.frame.decompress_chunk(context, rest, max_length=PIECE_BYTES)
-        if not (piece or used):
+        chunk, used, ended = lz4.frame.decompress_chunk(context, rest, max_length=CHUNK_BYTES)
+        if not (chunk or used):
             raise EOFError
         rest = rest[used:]
-        yield piece
+        yield chunk
 
 
 def _snappy(packed: bytes) -> Iterator[Any]:

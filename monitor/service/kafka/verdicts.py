@@ -82,6 +82,8 @@ class VerdictReader:
                     check_at = time.monotonic() + CHECK_SECONDS
                 for place, records in polled.items():
                     positions[place.partition] = self._store_all(positions[place.partition], records)
+                if silent := reader.silent:
+                    raise reader.no_answer(silent[0])
                 if reader.in_touch:
                     health.working("verdict reader")
 

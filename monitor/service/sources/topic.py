@@ -13,8 +13,9 @@ from typing import Any
 from kafka import ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition
 from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 
+from monitor.service.health import Health
 from monitor.service.kafka.batches import Record
-from monitor.service.kafka.clients import REQUEST_SECONDS, Cluster
+from monitor.service.kafka.clients import REQUEST_SECONDS, SILENCE_SECONDS, Cluster
 from monitor.service.kafka.ownership import group_id
 from monitor.service.kafka.reader import STALE_SECONDS, Reader
 from monitor.service.kafka.topics import Topics
@@ -37,12 +38,22 @@ ENDS_SECONDS = 10
 
 
 class TopicSource:
-    """Any failure of Kafka ends the session, and the next read starts one from the stored offsets."""
+    """A failure of Kafka ends the session, and the next read starts one from the stored offsets.
+
+    A silent partition is an outage too, but the others are read meanwhile. Either kind lasts until a broker
+    has answered for every partition that the worker holds.
+    """
 
     def __init__(
-        self, settings: Settings, cluster: Cluster, store: Store, metrics: Metrics, stop: Event
+        self,
+        settings: Settings,
+        cluster: Cluster,
+        store: Store,
+        metrics: Metrics,
+        health: Health,
+        stop: Event,
     ) -> None:
-        self._cluster, self._metrics, self._stop = cluster, metrics, stop
+        self._cluster, self._metrics, self._health, self._stop = cluster, metrics, health, stop
         self._connect = partial(_Session, settings, cluster, store, metrics, stop)
         with cluster.plain_errors():
             # Only now: later, making a deleted topic again would race whoever deleted it to reshape it.
@@ -51,7 +62,6 @@ class TopicSource:
                 topics.ensure(settings.alerts_topic, partitions=1)
                 topics.ensure(settings.verdicts_topic, partitions=1)
             self._session: _Session | None = self._connect()
-        self._recovering = False
         metrics.lag.set_function(lambda: session.lag() if (session := self._session) else math.nan)
 
     @property
@@ -63,16 +73,18 @@ class TopicSource:
             with self._cluster.plain_errors():
                 self._session = self._session or self._connect()
                 stretches = self._session.read(enough)
-                # To return is to say that the outage is over, and an empty poll does not show that.
-                while self._recovering and not (stretches or self._session.in_touch or self._stop.is_set()):
-                    stretches = self._session.read(enough)
-                self._recovering = False
-                return stretches
         except OutageError as outage:
-            if outage.dependency == "kafka":
-                self._recovering = True
-                self.close()
-            raise
+            if outage.dependency != "kafka":
+                raise
+            pause = self._health.failed("consumer", outage)
+            self.close()
+            self._stop.wait(pause)
+            return []
+        if silence := self._session.silence:
+            self._health.failed("consumer", silence)
+        elif self._session.in_touch:
+            self._health.working("consumer")
+        return stretches
 
     def rewind(self) -> None:
         if self._session:
@@ -141,7 +153,7 @@ class _Session:
         self._ends: dict[TopicPartition, int] = {}
         self._reported: dict[TopicPartition, Position] = {}
         self._unreadable: dict[TopicPartition, OffsetAndMetadata | None] = {}
-        self._check_at = self._report_at = self._ends_at = 0.0
+        self._check_at = self._report_at = self._ends_at = self._stranded_check_at = 0.0
         # A group waits out a dead member's session before it shares out the partitions.
         self._join_seconds = REQUEST_SECONDS + settings.session_timeout
         self._join_by: float | None = None
@@ -150,6 +162,10 @@ class _Session:
     @property
     def in_touch(self) -> bool:
         return self._assignment.placed and self._reader.in_touch
+
+    @property
+    def silence(self) -> OutageError | None:
+        return next(map(self._reader.no_answer, self._reader.silent), None)
 
     def lag(self) -> float:
         """An old figure above 0 is still the least that waits. An old 0 says nothing, and is shown as NaN."""
@@ -168,6 +184,7 @@ class _Session:
         self._assignment.placed = False
 
     def read(self, enough: int) -> list[Stretch]:
+        self._check_stranded()
         assignment = self._assignment
         if assignment.places is not None and not assignment.placed:
             self._place(assignment.places)
@@ -188,11 +205,18 @@ class _Session:
             self.unplace()
         return [stretch for stretch in stretches if stretch.end.offset > stretch.start]
 
+    def _check_stranded(self) -> None:
+        """A new session rebalances the group, and helps only if the silent leaders answer another client."""
+        if (silent := self._reader.silent) and time.monotonic() >= self._stranded_check_at:
+            self._stranded_check_at = time.monotonic() + SILENCE_SECONDS
+            if self._topics.ends_if_quick(silent):
+                raise self._reader.no_answer(silent[0])
+
     def _check_joined(self) -> None:
         if self._assignment.places is not None:
             self._join_by = None
             return
-        self._reader.expect_nothing()
+        self._reader.restart_silence_timers()
         self._join_by = self._join_by or time.monotonic() + self._join_seconds
         if time.monotonic() > self._join_by:
             raise self._topics.no_coordinator("the consumer group")
@@ -252,6 +276,10 @@ class _Session:
         if found is None or found.id != self._topic.id:
             message = f"the topic {self._topic.name} was deleted. A new one is read from its start."
             raise OutageError("kafka", f"{self._cluster.name}: {message}")
+        places = self._assignment.places
+        if not self._store.database.shared and places is not None and len(places) < found.partitions:
+            # A worker that takes its own place gets its old partitions back, and is not told of new ones.
+            self._reader.rebalance()
         self._check_at = time.monotonic() + CHECK_SECONDS
 
     def _place(self, places: list[TopicPartition]) -> None:
