@@ -30,7 +30,7 @@ _HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:(?P<port>\d{1,5}))?")
 _SERVICE_LINK = re.compile(r"_SERVICE_(HOST|PORT)|_PORT_\d+_|_PORT=(tcp|udp|sctp)://")
 # An empty one is mostly a secret or a template that failed, and its default would be other data.
 _NEVER_EMPTY = ("store", "config", "writings_topic", "alerts_topic", "verdicts_topic")
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 KafkaName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
 
 
@@ -108,7 +108,7 @@ class Settings(Costs):
     @field_validator("sasl_token_url")
     @classmethod
     def _keep_the_secret(cls, url: HttpUrl | None) -> HttpUrl | None:
-        if url and (url.username or url.password or not (url.scheme == "https" or url.host in _LOOPBACK)):
+        if url and (url.username or url.password or not (url.scheme == "https" or url.host in LOOPBACK)):
             raise ValueError("write it with https://, since the secret is sent there, and with no login")
         return url
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from monitor.errors import MonitorError
 from monitor.service.outage import OutageError
-from monitor.service.settings import _LOOPBACK, Settings
+from monitor.service.settings import LOOPBACK, Settings
 
 # A renewal runs on a client's I/O thread, and holds up its heartbeats.
 TOKEN_SECONDS = 5
@@ -65,7 +65,7 @@ class ClientCredentials(AbstractTokenProvider):  # type: ignore[misc]
         if settings.ssl_cafile:
             context.load_verify_locations(settings.ssl_cafile)
         # A loopback URL may be plain HTTP, in which a proxy would read the secret.
-        local = settings.sasl_token_url and settings.sasl_token_url.host in _LOOPBACK
+        local = settings.sasl_token_url and settings.sasl_token_url.host in LOOPBACK
         opener = build_opener(ProxyHandler({} if local else None), HTTPSHandler(context=context))
         try:
             with opener.open(request, timeout=TOKEN_SECONDS) as answer:
