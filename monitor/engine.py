@@ -76,6 +76,7 @@ class Engine:
         alerts = {}
         for owner, user, state in watched:
             case, (start, end) = state.case, bounds[owner : owner + 2].tolist()
+            then, scored_to = states.get(user, NEW_USER), start
             columns = (own[start:end].tolist() for own in (scores.informative, scores.risk, thresholds))
             for row, informative, risk, threshold in zip(range(start, end), *columns, strict=True):
                 if informative:
@@ -83,8 +84,8 @@ class Engine:
                     case, reason = follow(case, state.k - (end - 1 - row), risk, threshold, worrying)
                     if reason:
                         # The alert shows the evidence as it stood at its own k, wherever the batch ends.
-                        so_far = [writings[position] for position in positions[start : row + 1]]
-                        then = score(self.model, states, so_far).states[user]
+                        so_far = [writings[position] for position in positions[scored_to : row + 1]]
+                        then, scored_to = score(self.model, {user: then}, so_far).states[user], row + 1
                         alerts[positions[row]] = self._alert(then, so_far[-1], threshold, reason)
             after[user] = state._replace(case=case)
         return Step(after, positions, scores, thresholds, dict(sorted(alerts.items())), new_ids)
