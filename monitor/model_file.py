@@ -25,9 +25,9 @@ FORMAT_VERSION = 1
 
 # A file only chooses among these. Each is imported when a file asks for it.
 _KINDS = {
-    "linear": "monitor.models.linear:LinearModel",
+    "linear": "monitor.models.linear.model:LinearModel",
     "composed": "monitor.models.composed:ComposedModel",
-    "starter": "monitor.models.starter:StarterModel",
+    "starter": "monitor.models.starter.model:StarterModel",
 }
 
 STARTER = "starter"
@@ -116,7 +116,7 @@ class ModelFile:
 
     @classmethod
     def starter(cls, costs: Costs = AS_TRAINED) -> "ModelFile":
-        from monitor.models.starter import StarterModel
+        from monitor.models.starter.model import StarterModel
 
         model = StarterModel.untaught()
         manifest = Manifest(

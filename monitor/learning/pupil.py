@@ -11,10 +11,10 @@ from monitor.arrays import Bools, Floats, Indices, Ints, Words
 from monitor.messages import Writing
 from monitor.models.base import StorableModel
 from monitor.models.calibration import STAGES
-from monitor.models.linear import LinearModel
-from monitor.models.slots import VIEWS
-from monitor.models.starter import SIGN_BYTES, StarterModel, follow_signs, sign_counts, stated_signs
-from monitor.models.tally import WRITINGS, Tallied, Tallier, Tallies
+from monitor.models.linear.count_table import VIEWS
+from monitor.models.linear.model import LinearModel
+from monitor.models.linear.tally import WRITINGS, Tallied, Tallier, Tallies
+from monitor.models.starter.model import SIGN_BYTES, StarterModel, follow_signs, sign_counts, stated_signs
 
 MOST_SKETCHED_TERMS = 1024
 

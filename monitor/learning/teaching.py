@@ -10,12 +10,12 @@ from monitor.arrays import Bools, Floats, Indices, Ints
 from monitor.features.vocabulary import UNKNOWN
 from monitor.learning.pupil import Pupil, Sketched
 from monitor.learning.subjects import Subject
-from monitor.models.learners import View
-from monitor.models.slots import VIEWS
-from monitor.models.tally import Tallies
+from monitor.models.linear.count_table import VIEWS
+from monitor.models.linear.tally import Tallies
 from monitor.training.encoding import FEWEST_USERS
-from monitor.training.term_statistics import TermStatistics
-from monitor.training.windows import draw_windows
+from monitor.training.linear.term_statistics import TermStatistics
+from monitor.training.linear.views import View
+from monitor.training.linear.windows import draw_windows
 
 # One pass over a tally reads this many learners.
 FOLDS = VIEWS

@@ -6,8 +6,8 @@ import numpy as np
 
 from monitor.arrays import Floats
 from monitor.compiled import compiled
-from monitor.models.slots import VIEWS
-from monitor.models.tally import WRITINGS
+from monitor.models.linear.count_table import VIEWS
+from monitor.models.linear.tally import WRITINGS
 
 # Short of the point where a risk would round to 0 or 1.
 MOST_LOG_ODDS = 25.0

@@ -5,8 +5,8 @@ from scipy.optimize import minimize
 
 from monitor.arrays import Bools, Floats
 from monitor.models.calibration import STAGES, Calibration
-from monitor.models.slots import VIEWS
-from monitor.models.tally import WRITINGS
+from monitor.models.linear.count_table import VIEWS
+from monitor.models.linear.tally import WRITINGS
 from monitor.odds import log_odds, probability
 from monitor.training.examples import Examples
 

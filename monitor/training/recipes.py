@@ -12,7 +12,7 @@ from pydantic import ValidationError, validate_call
 from monitor.errors import MonitorError
 from monitor.progress import Progress
 from monitor.training.examples import Examples, Fitted
-from monitor.training.linear import LinearRecipe
+from monitor.training.linear.recipe import LinearRecipe
 
 Recipe = Callable[[Examples, int, Progress], Fitted]
 """Called with the examples and a seed."""

@@ -14,9 +14,9 @@ from monitor.service.settings import KAFKA_HTTP_PORT, PREFIX, Settings
 from monitor.service.store import schema
 from monitor.service.supervisor import STOP_SECONDS
 from monitor.service.worker import REJECT_REASONS
-from scripts.kafka_broker import KAFKA_VERSION
-from scripts.servers import free_ports
 from tests.deploy.files import ALARMS, DASHBOARD, DEPLOY, PROMETHEUS, QUERIES, RECORDED, ROOT, SERVICES, load
+from tests.rig.kafka_broker import KAFKA_VERSION
+from tests.rig.servers import free_ports
 
 MONITORING, DEPLOYMENT, RESPONSIBLE_USE = (
     (ROOT / "docs" / f"{name}.md").read_text() for name in ("monitoring", "deployment", "responsible-use")

@@ -11,12 +11,12 @@ import pytest
 import yaml
 
 from monitor.messages import Verdict
-from scripts.kafka_broker import KafkaBroker
-from scripts.postgres_server import PostgresServer
-from scripts.servers import MissingProgramError, Server, free_ports
-from scripts.service_process import ServiceProcess, wait_until
 from tests.deploy.files import ALARMS, PROMETHEUS, QUERIES, RECORDED, load, program
 from tests.requirements import unavailable
+from tests.rig.kafka_broker import KafkaBroker
+from tests.rig.postgres_server import PostgresServer
+from tests.rig.servers import MissingProgramError, Server, free_ports
+from tests.rig.service_process import ServiceProcess, wait_until
 from tests.service.harness import Feed
 
 pytestmark = pytest.mark.servers

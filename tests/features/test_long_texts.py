@@ -4,10 +4,10 @@ import tracemalloc
 
 import pytest
 
-from monitor.features.phrases import SIGNS
-from monitor.features.signs import find_signs
 from monitor.features.tokenizer import tokenize
 from monitor.model_file import ModelFile
+from monitor.models.starter.phrases import SIGNS
+from monitor.models.starter.signs import find_signs
 from monitor.records import RecordParser
 
 LENGTH = 2_000_000

@@ -5,7 +5,7 @@ from re import _parser
 
 import pytest
 
-from monitor.features.phrases import OPENINGS, SIGNS
+from monitor.models.starter.phrases import OPENINGS, SIGNS
 
 
 def wordings(pattern):

@@ -6,10 +6,10 @@ import pytest
 from monitor.features.terms import extract_terms
 from monitor.features.vocabulary import UNKNOWN
 from monitor.messages import Writing
-from monitor.models.learners import View
-from monitor.models.slots import VIEWS
-from monitor.models.tally import Tallies
+from monitor.models.linear.count_table import VIEWS
+from monitor.models.linear.tally import Tallies
 from monitor.odds import probability
+from monitor.training.linear.views import View
 from tests.wide import wide_text
 
 

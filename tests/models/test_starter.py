@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from monitor import Monitor
 from monitor.errors import MonitorError
-from monitor.features.phrases import SIGNS
-from monitor.features.signs import find_signs
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
+from monitor.models.starter.phrases import SIGNS
+from monitor.models.starter.signs import find_signs
 
 STATED = {
     "I was diagnosed with major depression last spring.": "diagnosis of depression",

@@ -4,8 +4,8 @@ import numpy as np
 
 from monitor.corpora.corpus import Corpus
 from monitor.features.batches import Batch
-from monitor.features.shared.page import Page
 from monitor.messages import Writing
+from monitor.models.composed.features.page import Page
 from monitor.progress import silent
 from monitor.training.composed.study import Study
 from monitor.training.examples import Examples

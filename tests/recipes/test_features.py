@@ -4,9 +4,9 @@ from pytest import approx
 
 from monitor.corpora.liwc import read_dictionary
 from monitor.errors import MonitorError
-from monitor.features.shared.lexicon import Lexicon
-from monitor.features.shared.units import cut
 from monitor.messages import Writing
+from monitor.models.composed.features.lexicon import Lexicon
+from monitor.models.composed.features.units import cut
 from monitor.odds import probability
 from monitor.training.composed import (
     POSTING,

@@ -6,10 +6,10 @@ from monitor.corpora.corpus import Corpus
 from monitor.evaluation.folds import cross_validate
 from monitor.evaluation.replay import replay
 from monitor.model_file import ModelFile
+from monitor.models.composed.stopping_rules import LastChunk, Leads, PaperPolicy, Threshold, UnslaRules
 from monitor.odds import log_odds
 from monitor.policies.base import Scores
 from monitor.policies.costs import Costs
-from monitor.policies.paper import LastChunk, Leads, PaperPolicy, Threshold, UnslaRules
 from monitor.training.train import train
 from tests.recipes.pages import corpus_of
 

@@ -18,7 +18,7 @@ from monitor.records import to_record
 from monitor.service.store import verdicts
 from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
-from scripts.postgres_server import PostgresServer
+from tests.rig.postgres_server import PostgresServer
 
 RECIPES = ("default", "tvt-nb", "unsla", "fhdo", "uarizona", "lyr", "chepe", "ss3")
 

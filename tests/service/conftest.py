@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from scripts.kafka_broker import KafkaBroker
-from scripts.postgres_server import PostgresServer
-from scripts.servers import MissingProgramError
 from tests.requirements import unavailable
+from tests.rig.kafka_broker import KafkaBroker
+from tests.rig.postgres_server import PostgresServer
+from tests.rig.servers import MissingProgramError
 from tests.service.harness import SASL_PASSWORD, Feed
 
 

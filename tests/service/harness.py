@@ -16,8 +16,8 @@ from monitor.service.settings import Settings
 from monitor.service.store import users
 from monitor.service.store.inspection import count_users, stored_alerts
 from monitor.service.store.store import open_store
-from scripts.service_process import read_topic, total, wait_until
 from tests.requirements import unavailable
+from tests.rig.service_process import read_topic, total, wait_until
 
 SASL_PASSWORD = "canary-sasl-password"
 

@@ -21,7 +21,7 @@ from monitor.service.kafka.unpacking import MOST_UNPACKED_BYTES, unpack
 from monitor.service.settings import Settings
 from monitor.service.store import rejects
 from monitor.service.store.store import open_store
-from scripts.service_process import wait_until
+from tests.rig.service_process import wait_until
 from tests.service.harness import assert_store_equals_replay, serving
 
 CODECS = ["gzip", "snappy", "lz4", "zstd"]

@@ -16,8 +16,8 @@ import pytest
 from monitor.messages import Alert, Writing
 from monitor.records import to_record
 from monitor.service.store.store import open_store
-from scripts.servers import free_ports
-from scripts.service_process import ServiceProcess, wait_until
+from tests.rig.servers import free_ports
+from tests.rig.service_process import ServiceProcess, wait_until
 from tests.service.harness import (
     assert_store_equals_replay,
     comparable,

@@ -8,8 +8,8 @@ from monitor.errors import MonitorError
 from monitor.service.store import schema, subjects
 from monitor.service.store.postgres import Postgres
 from monitor.service.store.store import open_store
-from scripts.postgres_server import PostgresServer
-from scripts.service_process import wait_until
+from tests.rig.postgres_server import PostgresServer
+from tests.rig.service_process import wait_until
 from tests.service.harness import assert_store_equals_replay, lines, save, serve_input, serving_pipe
 
 

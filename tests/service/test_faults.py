@@ -1,4 +1,4 @@
-"""Workers that race, freeze or die. scripts/fault_run.py does the same at length."""
+"""Workers that race, freeze or die. tests/rig/fault_run.py does the same at length."""
 
 import threading
 import time
@@ -18,7 +18,7 @@ from monitor.service.store import models, progress
 from monitor.service.store.store import open_store
 from monitor.service.store.users import Users
 from monitor.service.worker import REJECT_REASONS, Worker
-from scripts import fault_run
+from tests.rig import fault_run
 from tests.service.harness import assert_store_equals_replay, stored_states
 
 

@@ -14,7 +14,7 @@ from monitor.service.run import serve_file
 from monitor.service.store import rejects
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.store import open_store
-from scripts.service_process import ServiceProcess, wait_until
+from tests.rig.service_process import ServiceProcess, wait_until
 from tests.service.harness import (
     assert_store_equals_replay,
     comparable,

@@ -15,8 +15,8 @@ from monitor.service.kafka.publish import publish
 from monitor.service.settings import Settings
 from monitor.service.store import rejects
 from monitor.service.store.store import open_store
-from scripts.service_process import read_topic, wait_until
 from tests.requirements import unavailable
+from tests.rig.service_process import read_topic, wait_until
 from tests.service.harness import (
     assert_store_equals_replay,
     lines,

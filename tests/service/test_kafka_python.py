@@ -9,8 +9,8 @@ from kafka.errors import KafkaError
 
 from monitor.service.kafka.clients import Cluster, construct, discard, within
 from monitor.service.settings import Settings
-from scripts.servers import free_ports
-from scripts.service_process import wait_until
+from tests.rig.servers import free_ports
+from tests.rig.service_process import wait_until
 
 pytestmark = pytest.mark.servers
 

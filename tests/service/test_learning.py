@@ -20,7 +20,7 @@ from monitor.service.store import erasure, rejects, schema, subjects, verdicts, 
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.store import open_store
 from monitor.service.verdict_records import BadVerdict
-from scripts.service_process import ServiceProcess, wait_until
+from tests.rig.service_process import ServiceProcess, wait_until
 from tests.service.harness import (
     assert_store_equals_replay,
     comparable,

@@ -12,8 +12,8 @@ from monitor.service.store import postgres as postgres_store
 from monitor.service.store import postgres_session, progress, schema
 from monitor.service.store.database import ConflictError
 from monitor.service.store.store import open_store
-from scripts.links import Link
-from scripts.service_process import wait_until
+from tests.rig.links import Link
+from tests.rig.service_process import wait_until
 from tests.service.harness import assert_store_equals_replay, lines, serving_pipe
 
 pytestmark = pytest.mark.servers

@@ -13,7 +13,7 @@ from monitor.service.store import alerts
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.leases import Lease
 from monitor.service.store.store import open_store
-from scripts.service_process import read_topic, wait_until
+from tests.rig.service_process import read_topic, wait_until
 from tests.service.harness import comparable, replayed_alerts, save, serve_input, serving
 
 pytestmark = pytest.mark.servers

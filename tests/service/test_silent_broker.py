@@ -10,8 +10,8 @@ import pytest
 
 from monitor.service.kafka.clients import Cluster, discard, within
 from monitor.service.settings import Settings
-from scripts.kafka_broker import KafkaBroker
-from scripts.links import Link
+from tests.rig.kafka_broker import KafkaBroker
+from tests.rig.links import Link
 from tests.service.harness import assert_store_equals_replay, replayed_alerts, serving
 
 pytestmark = pytest.mark.servers

@@ -10,8 +10,8 @@ import pytest
 from monitor.engine import Engine
 from monitor.messages import Writing
 from monitor.service.store.store import open_store
-from scripts.links import Link
-from scripts.service_process import total, wait_until
+from tests.rig.links import Link
+from tests.rig.service_process import total, wait_until
 from tests.service.harness import assert_store_equals_replay, stored_states
 from tests.service.test_faults import Batches, new_worker
 

@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from monitor.features.batches import Batch
-from monitor.features.shared.page import Page
 from monitor.messages import Writing
+from monitor.models.composed.features.page import Page
 from monitor.models.composed.heads import Head, row_sums
+from monitor.models.composed.pieces import Numbers, require
 from monitor.models.composed.reader import Reader, Reading, join_evidence, split_evidence
-from monitor.models.pieces import Numbers, require
 from monitor.odds import log_odds, probability
 
 

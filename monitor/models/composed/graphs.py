@@ -9,9 +9,10 @@ from pydantic import model_validator
 
 from monitor.arrays import Bools, Floats, Indices, Ints, as_rows
 from monitor.compiled import compiled
-from monitor.features.shared.page import Page
-from monitor.features.shared.units import cut
 from monitor.features.vocabulary import UNKNOWN, Vocabulary
+from monitor.models.composed.features.page import Page
+from monitor.models.composed.features.units import cut
+from monitor.models.composed.pieces import Numbers, require
 from monitor.models.composed.reader import (
     Reader,
     Reading,
@@ -19,7 +20,6 @@ from monitor.models.composed.reader import (
     join_evidence,
     split_evidence,
 )
-from monitor.models.pieces import Numbers, require
 
 _SUMS = 5
 

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from monitor.arrays import Floats, Ints
 from monitor.compiled import compiled
-from monitor.models.pieces import Integers, Numbers, Piece, require
+from monitor.models.composed.pieces import Integers, Numbers, Piece, require
 from monitor.odds import log_odds
 
 LEAF = -1

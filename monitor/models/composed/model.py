@@ -9,15 +9,16 @@ from pydantic import Field, model_validator
 
 from monitor.arrays import Bools, Floats, Ints, Parts, as_rows
 from monitor.features.batches import Batch, batches
-from monitor.features.shared.page import PAGE_WRITINGS, Page
 from monitor.features.terms import FEATURE_SPACE
 from monitor.messages import WeightyTerm, Writing
-from monitor.models import archive, pieces
+from monitor.models import archive
 from monitor.models.base import Accumulated, AccumulatedOne, as_batch_of_one
 from monitor.models.calibration import STAGES, Calibration
-from monitor.models.composed import heads
+from monitor.models.composed import heads, pieces
 from monitor.models.composed.combining import Averaged, Classified, Joined
+from monitor.models.composed.features.page import PAGE_WRITINGS, Page
 from monitor.models.composed.graphs import GraphSimilarities
+from monitor.models.composed.pieces import Numbers, Piece, require
 from monitor.models.composed.post_labels import LabelSequence
 from monitor.models.composed.rates import CategoryRates, Ratios
 from monitor.models.composed.reader import (
@@ -27,13 +28,12 @@ from monitor.models.composed.reader import (
     join_evidence,
     split_evidence,
 )
+from monitor.models.composed.stopping_rules import RULES, PaperPolicy, Rule
 from monitor.models.composed.term_sums import TermSums
-from monitor.models.pieces import Numbers, Piece, require
-from monitor.models.slots import VIEWS
-from monitor.models.tally import WRITINGS
+from monitor.models.linear.count_table import VIEWS
+from monitor.models.linear.tally import WRITINGS
 from monitor.odds import probability
 from monitor.policies.base import DecisionProtocol, Policy
-from monitor.policies.paper import RULES, PaperPolicy, Rule
 
 # A file only chooses among these.
 _PIECES = (

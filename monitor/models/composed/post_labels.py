@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, as_rows
 from monitor.compiled import compiled
-from monitor.features.shared.page import Page
+from monitor.models.composed.features.page import Page
 from monitor.models.composed.reader import (
     Reader,
     Reading,

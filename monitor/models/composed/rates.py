@@ -9,11 +9,11 @@ from pydantic import Field, model_validator
 
 from monitor.arrays import Floats, Ints, as_rows
 from monitor.compiled import compiled
-from monitor.features.shared import statistics
-from monitor.features.shared.lexicon import Lexicon
-from monitor.features.shared.page import Page
+from monitor.models.composed.features import statistics
+from monitor.models.composed.features.lexicon import Lexicon
+from monitor.models.composed.features.page import Page
+from monitor.models.composed.pieces import require
 from monitor.models.composed.reader import Reader, Reading, as_evidence
-from monitor.models.pieces import require
 
 Entries = tuple[tuple[str, tuple[str, ...]], ...]
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from monitor.arrays import Bools, Floats
-from monitor.features.shared.page import Page
-from monitor.models.pieces import Piece
+from monitor.models.composed.features.page import Page
+from monitor.models.composed.pieces import Piece
 
 
 class Reading(NamedTuple):

@@ -8,9 +8,10 @@ from pydantic import model_validator
 
 from monitor.arrays import Bools, Flags, Floats, Indices, Ints, as_rows
 from monitor.compiled import compiled
-from monitor.features.shared.page import Page
-from monitor.features.shared.units import Unit, cut
 from monitor.features.vocabulary import UNKNOWN, Vocabulary
+from monitor.models.composed.features.page import Page
+from monitor.models.composed.features.units import Unit, cut
+from monitor.models.composed.pieces import Numbers, require
 from monitor.models.composed.reader import (
     Reader,
     Reading,
@@ -18,7 +19,6 @@ from monitor.models.composed.reader import (
     join_evidence,
     split_evidence,
 )
-from monitor.models.pieces import Numbers, require
 
 # Where sums alone would do, evidence also notes which of this many terms were written, to name them later.
 _CUES_KEPT = 2048

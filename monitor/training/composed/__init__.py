@@ -1,8 +1,8 @@
 """What recipes are composed of. docs/recipes.md shows how."""
 
-from monitor.features.shared.statistics import POSTING, READABILITY
-from monitor.features.shared.word_lists import word_lists
-from monitor.policies.paper import LastChunk, Leads, Threshold, UnslaRules
+from monitor.models.composed.features.statistics import POSTING, READABILITY
+from monitor.models.composed.features.word_lists import word_lists
+from monitor.models.composed.stopping_rules import LastChunk, Leads, Threshold, UnslaRules
 from monitor.training.composed.bags import BagOfTerms, PostLabels, Ss3
 from monitor.training.composed.classifier import Average, Classifier
 from monitor.training.composed.concepts import Concepts

@@ -7,7 +7,7 @@ from river.naive_bayes import MultinomialNB
 from scipy.sparse import csr_array
 
 from monitor.arrays import Bools, Floats
-from monitor.features.shared.units import Unit
+from monitor.models.composed.features.units import Unit
 from monitor.models.composed.post_labels import LabelSequence
 from monitor.models.composed.reader import Reader
 from monitor.models.composed.term_sums import TermSums

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from monitor.features.shared.lexicon import Categories
+from monitor.models.composed.features.lexicon import Categories
 from monitor.models.composed.rates import CategoryRates, Ratios
 from monitor.models.composed.reader import Reader
 from monitor.training.composed.study import Sample

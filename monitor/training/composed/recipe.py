@@ -8,8 +8,8 @@ from monitor.errors import MonitorError
 from monitor.models.composed import ComposedModel
 from monitor.models.composed.combining import Joined
 from monitor.models.composed.model import as_readings, running_counts
+from monitor.models.composed.stopping_rules import Rule
 from monitor.odds import probability
-from monitor.policies.paper import Rule
 from monitor.progress import Progress
 from monitor.training.calibrate import calibrate
 from monitor.training.composed.study import Part, Sample, Study

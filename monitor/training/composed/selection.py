@@ -8,9 +8,9 @@ from scipy.special import entr
 
 from monitor.arrays import Bools, Floats
 from monitor.features import tokenizer
-from monitor.features.shared.units import cut
 from monitor.features.vocabulary import UNKNOWN, Vocabulary
 from monitor.models.composed.combining import Classified
+from monitor.models.composed.features.units import cut
 from monitor.models.composed.heads import Linear
 from monitor.models.composed.reader import Reader
 from monitor.training.composed.study import Documents, Sample

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array, vstack
 
 from monitor.arrays import Bools, Floats, Hashes, Ints
 from monitor.features.batches import Batch
-from monitor.features.shared.page import PAGE_WRITINGS, Page
-from monitor.features.shared.units import Unit, cut
 from monitor.features.vocabulary import UNKNOWN, Vocabulary
+from monitor.models.composed.features.page import PAGE_WRITINGS, Page
+from monitor.models.composed.features.units import Unit, cut
 from monitor.models.composed.reader import Reader
 from monitor.models.composed.term_sums import TermSums
 from monitor.policies.base import CHUNKS

@@ -1,6 +1,6 @@
 """The figures of the starter's model card, for any labelled corpora.
 
-python -m scripts.starter_card CORPUS...
+python -m benchmarks.starter_card CORPUS...
 """
 
 import sys

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
+from benchmarks.speed.rig import Rig, follow, own_mix, spread
 from monitor.messages import Writing
 from monitor.service.store.schema import alerts
 from monitor.service.store.store import open_store
-from scripts.service_process import wait_until
-from scripts.speed.rig import Rig, follow, own_mix, spread
+from tests.rig.service_process import wait_until
 
 MEMORY_LIMIT = 10**9
 
@@ -108,7 +108,7 @@ def memory(rig, arguments):
 
 def main():
     measures = {measure.__name__: measure for measure in (backlog, live, memory)}
-    parser = argparse.ArgumentParser(prog="python -m scripts.service_costs", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.service_costs", description=__doc__)
     parser.add_argument(
         "measure", choices=measures, help=" ".join(f"{n}: {m.__doc__}" for n, m in measures.items())
     )

@@ -1,6 +1,6 @@
 """How much of the gap between a small and a full training set is closed by learning from verdicts.
 
-python -m scripts.learning_gap TRAIN TEST [--users 60] [--draws 5]
+python -m benchmarks.learning_gap TRAIN TEST [--users 60] [--draws 5]
 """
 
 import argparse

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from monitor.arrays import Floats
-from monitor.features.shared.page import Page
 from monitor.features.tokenizer import tokenize
+from monitor.models.composed.features.page import Page
 
 Categories = Mapping[str, Sequence[str]]
 """Each category's entries: words or phrases. A word that ends in `*` stands for all that start so."""

@@ -9,10 +9,10 @@ from itertools import islice
 import numpy as np
 import orjson
 
+from benchmarks.speed.figures import Figure
+from benchmarks.speed.rig import follow, own_mix, spread
 from monitor.records import to_record
-from scripts.service_process import wait_until
-from scripts.speed.figures import Figure
-from scripts.speed.rig import follow, own_mix, spread
+from tests.rig.service_process import wait_until
 
 WRITINGS, QUIET_USERS = 300_000, 100_000
 PACED_SECONDS = 10
@@ -29,7 +29,7 @@ def catch_up(rig, store, topic, workers=1):
 
 def rival(*arguments, processes=1):
     """CPU seconds for each writing."""
-    command = [sys.executable, "-m", "scripts.speed.rivals", *map(str, arguments)]
+    command = [sys.executable, "-m", "benchmarks.speed.rivals", *map(str, arguments)]
     running = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(processes)]
     counted, cpu = np.array([own.communicate()[0].split() for own in running], float).sum(axis=0)
     if counted < WRITINGS:

@@ -17,8 +17,8 @@ from monitor.features.vocabulary import Vocabulary, known_terms
 from monitor.messages import WeightyTerm, Writing
 from monitor.models.base import Accumulated, AccumulatedOne
 from monitor.models.calibration import STAGES, Calibration, risks_and_weights
-from monitor.models.slots import ROWS, VIEWS, WAYS
-from monitor.models.tally import Tallier, Tallies, add_terms
+from monitor.models.linear.count_table import ROWS, VIEWS, WAYS
+from monitor.models.linear.tally import Tallier, Tallies, add_terms
 
 
 @dataclass(frozen=True)

@@ -30,10 +30,10 @@ from monitor.service.store import alerts, users
 from monitor.service.store.inspection import count_users
 from monitor.service.store.store import open_store
 from monitor.training.train import train
-from scripts.faults import FAULTS, ROUND, WORKERS, Deployment, patiently
-from scripts.kafka_broker import three_brokers
-from scripts.postgres_server import PostgresServer
-from scripts.service_process import read_topic
+from tests.rig.faults import FAULTS, ROUND, WORKERS, Deployment, patiently
+from tests.rig.kafka_broker import three_brokers
+from tests.rig.postgres_server import PostgresServer
+from tests.rig.service_process import read_topic
 
 PARTITIONS = 6
 BAD_RECORD = b"{not a writing"
@@ -236,7 +236,7 @@ def _compare(deployment, model_file, records, faults):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m scripts.fault_run", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tests.rig.fault_run", description=__doc__)
     parser.add_argument("--writings", type=int, default=200_000)
     parser.add_argument("--faults", type=int, default=len(ROUND))
     parser.add_argument("--seed", type=int, default=0)

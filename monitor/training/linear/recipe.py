@@ -8,17 +8,17 @@ import numpy as np
 
 from monitor.arrays import Floats, Indices, Ints, Singles
 from monitor.errors import MonitorError
-from monitor.models.learners import View
-from monitor.models.linear import LinearModel
-from monitor.models.slots import VIEWS
-from monitor.models.tally import Tallier, Tallies
+from monitor.models.linear.count_table import VIEWS
+from monitor.models.linear.model import LinearModel
+from monitor.models.linear.tally import Tallier, Tallies
 from monitor.odds import probability
 from monitor.progress import Progress
 from monitor.training.calibrate import calibrate
 from monitor.training.encoding import FEWEST_USERS, Encoded, encode
 from monitor.training.examples import FOLDS, Examples, Fitted
-from monitor.training.term_statistics import TermStatistics
-from monitor.training.windows import draw_windows
+from monitor.training.linear.term_statistics import TermStatistics
+from monitor.training.linear.views import View
+from monitor.training.linear.windows import draw_windows
 
 Features = tuple[Indices, Floats]
 

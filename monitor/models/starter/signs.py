@@ -6,7 +6,7 @@ from itertools import groupby
 import regex
 
 from monitor.features.characters import normalise
-from monitor.features.phrases import OPENINGS, SIGNS
+from monitor.models.starter.phrases import OPENINGS, SIGNS
 
 
 def _words(text: str) -> frozenset[str]:

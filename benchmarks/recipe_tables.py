@@ -1,6 +1,6 @@
 """Prints the tables of docs/recipe-results.md from `monitor compare`.
 
-Usage: python scripts/recipe_tables.py FOLDER...   (each holds train/ and test/)
+Usage: python -m benchmarks.recipe_tables FOLDER...   (each holds train/ and test/)
 """
 
 import json

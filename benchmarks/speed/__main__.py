@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 
-from scripts.speed import library, service
-from scripts.speed.figures import print_figures
-from scripts.speed.rig import Rig
+from benchmarks.speed import library, service
+from benchmarks.speed.figures import print_figures
+from benchmarks.speed.rig import Rig
 
 PARTS = {
     part.__name__: part

@@ -1,6 +1,6 @@
 """Compare settings of the default recipe by repeated cross-validation. Give it training splits only.
 
-    python -m scripts.experiment CORPUS... --try half_life=30 --try "windows=(16,), epochs=20"
+    python -m benchmarks.experiment CORPUS... --try half_life=30 --try "windows=(16,), epochs=20"
 
 Every setting meets the same folds, and each fold's policies are fitted without its users.
 """
@@ -17,7 +17,7 @@ from monitor.evaluation.folds import cross_validate
 from monitor.evaluation.results import evaluate
 from monitor.progress import silent
 from monitor.training.examples import Examples
-from monitor.training.linear import LinearRecipe
+from monitor.training.linear.recipe import LinearRecipe
 from monitor.training.train import with_policies
 
 COLUMNS = ("ERDE@5", "ERDE@50", "F_latency", "budget: recall", "controls alerted")

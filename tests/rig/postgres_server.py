@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psycopg
 
-from scripts.servers import MissingProgramError, Server, free_ports
+from tests.rig.servers import MissingProgramError, Server, free_ports
 
 
 def programs():

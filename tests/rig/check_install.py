@@ -1,6 +1,6 @@
 """Tries an installed erisk-monitor: every module, the demo, and the service with its HTTP port.
 
-    python -I scripts/check_install.py EMPTY_FOLDER
+    python -I tests/rig/check_install.py EMPTY_FOLDER
 
 `-I` keeps the clone off the path. Nothing is needed beyond the wheel's own dependencies.
 """

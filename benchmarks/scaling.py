@@ -28,7 +28,7 @@ from invent_collection import TELLING_WORDS, VOCABULARY, WRITING, spell
 from monitor import Monitor
 from monitor.cli.main import app
 from monitor.corpora.read import read_corpus
-from monitor.features.common_words import COMMON_WORDS
+from monitor.models.starter.common_words import COMMON_WORDS
 from monitor.training.recipes import RECIPES
 
 SIZES = (1, 10)

@@ -13,16 +13,16 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.speed.rivals import river_pipeline
 from monitor.corpora.invented import invent_corpus
 from monitor.corpora.read import read_corpus
 from monitor.messages import Writing
 from monitor.service.kafka.publish import publish
 from monitor.service.settings import Settings
 from monitor.training.train import train
-from scripts.kafka_broker import KafkaBroker
-from scripts.postgres_server import PostgresServer
-from scripts.service_process import ServiceProcess
-from scripts.speed.rivals import river_pipeline
+from tests.rig.kafka_broker import KafkaBroker
+from tests.rig.postgres_server import PostgresServer
+from tests.rig.service_process import ServiceProcess
 
 
 def own_mix(writings):

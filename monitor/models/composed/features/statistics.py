@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.arrays import Floats
 from monitor.features import tokenizer
-from monitor.features.shared.page import Page
+from monitor.models.composed.features.page import Page
 
 READABILITY = {
     "words per sentence": ("words", "sentences"),

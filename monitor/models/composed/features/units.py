@@ -10,8 +10,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from monitor.arrays import Hashes, Ints
-from monitor.features.shared.page import Page
 from monitor.features.terms import join
+from monitor.models.composed.features.page import Page
 
 Unit = Literal["words", "pairs", "ngrams", "timed-ngrams", "char3"]
 

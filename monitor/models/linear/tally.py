@@ -14,7 +14,7 @@ import numpy as np
 from monitor.arrays import Bools, Floats, Indices, Ints, Singles, Words
 from monitor.compiled import compiled
 from monitor.features.vocabulary import UNKNOWN, Vocabulary, find_keys
-from monitor.models.slots import (
+from monitor.models.linear.count_table import (
     SLOTS,
     VIEWS,
     as_bits,

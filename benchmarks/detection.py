@@ -1,6 +1,6 @@
 """The default recipe beside three tuned peers, each measure under its own policy, with 95% intervals.
 
-    python -m scripts.detection FOLDER...
+    python -m benchmarks.detection FOLDER...
 
 Each folder holds a `train` and a `test` corpus.
 """
@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.late_onset import CALM_WRITINGS, describe_late_onset, late_onset
+from benchmarks.peers import PEERS, tuned_delays
 from monitor.cli.tables import print_table
 from monitor.corpora.read import read_corpus
 from monitor.evaluation import bootstrap
@@ -20,8 +22,6 @@ from monitor.evaluation.runs import aligned
 from monitor.features.tokenizer import full_texts
 from monitor.training.policies import late_false_alerts
 from monitor.training.train import train
-from scripts.late_onset import CALM_WRITINGS, describe_late_onset, late_onset
-from scripts.peers import PEERS, tuned_delays
 
 OURS = "erisk-monitor"
 POLICIES = {"ERDE@5": "erde@5", "ERDE@50": "erde@50", "F_latency": "f-latency"}

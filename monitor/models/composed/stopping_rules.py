@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from monitor.arrays import Bools, Floats, Ints
-from monitor.models.pieces import Piece
+from monitor.models.composed.pieces import Piece
 from monitor.odds import probability
 from monitor.policies.base import CHUNKS, Scores
 

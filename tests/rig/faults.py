@@ -11,9 +11,9 @@ from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 
 from monitor.service.kafka.clients import construct
-from scripts.links import Link
-from scripts.servers import together
-from scripts.service_process import ServiceProcess, wait_until
+from tests.rig.links import Link
+from tests.rig.servers import together
+from tests.rig.service_process import ServiceProcess, wait_until
 
 WORKERS = 3
 SESSION_SECONDS = 3

@@ -8,18 +8,18 @@ import numpy as np
 from monitor.arrays import Bools, Floats, Ints, Parts, Words, as_rows, pack_texts
 from monitor.compiled import compiled
 from monitor.features.batches import Batch
-from monitor.features.common_words import COMMON_WORDS
-from monitor.features.phrases import SIGNS
-from monitor.features.signs import find_signs
 from monitor.features.terms import extract_terms
 from monitor.features.tokenizer import full_texts
 from monitor.features.vocabulary import Vocabulary
 from monitor.messages import WeightyTerm, Writing
 from monitor.models.base import Accumulated, AccumulatedOne, as_batch_of_one
 from monitor.models.calibration import MOST_LOG_ODDS, STAGES, Calibration
-from monitor.models.linear import LinearModel
-from monitor.models.slots import VIEWS
-from monitor.models.tally import Tallier
+from monitor.models.linear.count_table import VIEWS
+from monitor.models.linear.model import LinearModel
+from monitor.models.linear.tally import Tallier
+from monitor.models.starter.common_words import COMMON_WORDS
+from monitor.models.starter.phrases import SIGNS
+from monitor.models.starter.signs import find_signs
 from monitor.odds import log_odds, probability
 
 POINTS_TO_ALERT = 3.75

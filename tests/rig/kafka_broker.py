@@ -16,8 +16,8 @@ from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 
 from monitor.service.kafka.clients import construct
-from scripts.links import Link
-from scripts.servers import MissingProgramError, Server, free_ports, together
+from tests.rig.links import Link
+from tests.rig.servers import MissingProgramError, Server, free_ports, together
 
 KAFKA_VERSION = "4.4.0"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"

@@ -6,11 +6,11 @@ import sys
 import time
 from itertools import islice
 
+from benchmarks.speed.figures import Figure
+from benchmarks.speed.rig import own_mix
 from monitor import Monitor
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.save import save_corpus
-from scripts.speed.figures import Figure
-from scripts.speed.rig import own_mix
 
 REPLAYED, BATCHED, ONE_BY_ONE = 500_000, 100_000, 30_000
 
@@ -39,13 +39,13 @@ def replay(rig):
     while True:
         ours = command_seconds("monitor", "replay", folder, "--model", rig.model)
         theirs = command_seconds(
-            "scripts.speed.rivals", "plain_replay", rig.pipeline_file, folder / "writings.jsonl"
+            "benchmarks.speed.rivals", "plain_replay", rig.pipeline_file, folder / "writings.jsonl"
         )
         yield [Figure("replay, whole process", "orjson and river", ours / REPLAYED, theirs / REPLAYED)]
 
 
 def python(rig):
-    from scripts.peers import fitted_ss3
+    from benchmarks.peers import fitted_ss3
 
     histories = rig.corpus.histories()
     texts = [[writing.text for writing in history] for history in histories.values()]

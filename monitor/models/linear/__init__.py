@@ -1,0 +1,1 @@
+"""The default model: a linear score over each user's fading counts of terms."""

@@ -1,0 +1,1 @@
+"""Real servers, links and faults, for the tests and the benchmarks."""
