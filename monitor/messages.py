@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
-from typing import Annotated, Any, Literal, final
+from typing import Annotated, Any, Literal, cast, final
 
 from pydantic import (
     AfterValidator,
@@ -12,9 +12,11 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    FiniteFloat,
     StringConstraints,
     TypeAdapter,
     ValidationError,
+    ValidationInfo,
 )
 from pydantic.dataclasses import dataclass
 from pydantic_core import PydanticCustomError
@@ -110,6 +112,17 @@ def user_id(value: object) -> str:
         ) from None
 
 
+Action = Literal["edit", "delete", "delete-account"]
+DELETIONS = ("delete", "delete-account")
+
+
+def _blank_in_deletion(text: Any, info: ValidationInfo) -> Any:
+    return "" if text is None and info.data.get("action") in DELETIONS else text
+
+
+_Text = Annotated[str | Annotated[str, BeforeValidator(_blank_in_deletion)], _IN_TURN]
+
+
 @final
 @dataclass(
     slots=True,
@@ -119,6 +132,8 @@ def user_id(value: object) -> str:
 class Writing:
     """One post or comment by one user. A time with no zone is taken as UTC, and a blank id as none.
 
+    With an `action` it tells what became of the writing with its `id`, or of the user's account.
+
     It is a dataclass, since as a `BaseModel` it made a replay a fifth slower. It keeps the five methods
     by which the other messages are read, written and copied.
 
@@ -127,10 +142,16 @@ class Writing:
     """
 
     user: UserId
-    text: str
+    action: Action | None = None
+    text: _Text = Field(default=cast(str, None), validate_default=True, kw_only=True)
+    """Only a deletion needs none."""
     id: WritingId = None
     time: Time | None = None
     title: str | None = None
+    url: str | None = None
+    """Where a reviewer can read it. Alerts cite only http and https links."""
+    score: FiniteFloat | None = None
+    """What another system made of it, for a model that reads scores."""
 
     @staticmethod
     def model_validate(values: Any) -> "Writing":
@@ -175,8 +196,9 @@ class Evidence(BaseModel):
     terms: list[WeightyTerm]
 
 
-Reason = Literal["threshold", "worsened"]
-"""Why an alert was raised: an episode's first pass of the threshold, or a turn for the worse after it."""
+Reason = Literal["threshold", "worsened", "acute"]
+"""Why an alert was raised: an episode's first pass of the threshold, a turn for the worse after it,
+or a statement that the acute screen heard."""
 
 
 class Alert(BaseModel):
@@ -184,6 +206,8 @@ class Alert(BaseModel):
 
     id: str
     reason: Reason = "threshold"
+    concern: str | None = None
+    """What the model or the acute screen saw, where it tells several risks apart."""
     user: str
     k: int
     risk: float

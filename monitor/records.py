@@ -83,8 +83,8 @@ class RecordParser:
     `fields` maps any of `MAPPABLE` to a dotted path, or to "" to ignore that field. `html` stands in for
     `text` where the text is marked up.
 
-    >>> RecordParser().parse(b'{"Author": 7, "body": "Hello"}')
-    Writing(user='7', text='Hello', id=None, time=None, title=None)
+    >>> RecordParser().parse(b'{"Author": 7, "body": "Hello"}') == Writing(user="7", text="Hello")
+    True
     >>> parser = RecordParser({"user": "account.id", "html": "content"})
     >>> parser.parse(b'{"account": {"id": "a"}, "content": "<p>Tea &amp; toast</p>"}').text
     'Tea & toast'
