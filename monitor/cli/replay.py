@@ -1,13 +1,13 @@
 """`monitor replay`: run a corpus through the engine, and measure the alerts."""
 
-from enum import StrEnum
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, load_corpus, open_corpus, print_notes
-from monitor.cli.measure_options import Deadlines, Quotes, WithIntervals
+from monitor.cli.measure_options import Deadlines, Protocol, Quotes, WithIntervals, note_report, short_name
 from monitor.cli.options import AsJson, AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, Seed
 from monitor.cli.outputs import check_outputs
 from monitor.cli.recipes import choose_recipe
@@ -16,23 +16,24 @@ from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
     from monitor.corpora.corpus import Corpus, Outline
+    from monitor.corpora.read import CorpusReader
     from monitor.evaluation.replay import Replayed
-    from monitor.evaluation.results import Results
+    from monitor.model_file import ModelFile
+    from monitor.policies.costs import Costs
 
 commands = typer.Typer()
 
 VERDICT_DELAY = 10
 
 
-class Protocol(StrEnum):
-    writing = "writing"
-    chunk = "chunk"
+# Typer fills the fields from the command line, as it would a function's parameters.
+@commands.command("replay")
+@dataclass
+class Replay:
+    """Score a corpus, and measure the alerts of each policy."""
 
-
-@commands.command()
-def replay(
-    corpus_path: CorpusPath,
-    model: ModelPath = None,
+    corpus_path: CorpusPath
+    model: ModelPath = None
     policies: Annotated[
         list[str] | None,
         typer.Option(
@@ -41,22 +42,22 @@ def replay(
             help="budget@A, erde@O, f-latency, fixed@P or paper. May be repeated. "
             "[default: budget@0.05, erde@5, erde@50 and f-latency; for starter, fixed@0.5]",
         ),
-    ] = None,
+    ] = None
     protocol: Annotated[
         Protocol, typer.Option(help="Decide after each writing, or at the end of each of ten chunks.")
-    ] = Protocol.writing,
-    truth: TruthPath = None,
-    fields: Fields = None,
+    ] = "writing"
+    truth: TruthPath = None
+    fields: Fields = None
     folds: Annotated[
         int | None, typer.Option(metavar="N", min=2, help="Cross-validate by user, in place of --model.")
-    ] = None,
+    ] = None
     recipe: Annotated[
         str | None, typer.Option(metavar="NAME", help="What --folds trains. [default: default]")
-    ] = None,
-    seed: Seed = 0,
+    ] = None
+    seed: Seed = 0
     learn: Annotated[
         bool, typer.Option("--learn", help="Answer alerts from the labels, and learn from those verdicts.")
-    ] = False,
+    ] = False
     verdict_delay: Annotated[
         int | None,
         typer.Option(
@@ -64,148 +65,174 @@ def replay(
             min=0,
             help=f"With --learn, the user's writings from alert to verdict. [default: {VERDICT_DELAY}]",
         ),
-    ] = None,
-    audit_share: AuditShare = None,
+    ] = None
+    audit_share: AuditShare = None
     out: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Save the last version that --learn made.")
-    ] = None,
-    base_rate: BaseRate = None,
-    false_alert_cost: FalseAlertCost = None,
-    miss_cost: MissCost = None,
-    deadlines: Deadlines = None,
-    intervals: WithIntervals = False,
-    ranking: Annotated[bool, typer.Option("--ranking", help="Add the ranking measures.")] = False,
+    ] = None
+    base_rate: BaseRate = None
+    false_alert_cost: FalseAlertCost = None
+    miss_cost: MissCost = None
+    deadlines: Deadlines = None
+    intervals: WithIntervals = False
+    ranking: Annotated[bool, typer.Option("--ranking", help="Add the ranking measures.")] = False
     decisions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one policy's `user 0|1 k` lines.")
-    ] = None,
+    ] = None
     submission: Annotated[
         Path | None,
         typer.Option(
             metavar="FOLDER", help="With --protocol chunk, write one policy's official chunk files there."
         ),
-    ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a self-contained HTML page.")
-    ] = None,
-    quotes: Quotes = True,
-    as_json: AsJson = False,
-) -> None:
-    """Score a corpus, and measure the alerts of each policy."""
-    if (model is None) == (folds is None):
-        raise MonitorError("Give either --model MODEL, or --folds N to cross-validate on the corpus itself.")
-    if recipe and model:
-        raise MonitorError("A model file has its recipe already. --recipe goes with --folds.")
-    if (decisions or submission) and len(set(policies or ())) > 1:
-        raise MonitorError("A decisions file or a submission holds one run. Give one --policy.")
-    if submission and protocol != "chunk":
-        raise MonitorError(
-            "Submission files are the chunk protocol's. Add --protocol chunk, or use --decisions."
-        )
-    if ranking and protocol != "writing":
-        raise MonitorError("Rankings are measured after counts of writings. Leave out --protocol chunk.")
-    if not learn and (verdict_delay is not None or audit_share is not None or out):
-        raise MonitorError("--verdict-delay, --audit-share and --out go with --learn. Add it.")
-    if learn and (folds or protocol != "writing" or len(set(policies or ())) > 1):
-        raise MonitorError(
-            "--learn plays one service. Give --model, one --policy at most, and no --protocol."
-        )
-    if not 0 <= (audit_share or 0) <= 1:
-        raise MonitorError("--audit-share: give a share of the users from 0 to 1, such as 0.05.")
-    check_outputs([decisions, report, out], submission, corpus_path, inputs=[model, truth])
+    ] = None
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a self-contained HTML page.")] = (
+        None
+    )
+    quotes: Quotes = True
+    as_json: AsJson = False
 
-    from monitor.evaluation import run_files
-    from monitor.evaluation.replay import remarks
-    from monitor.evaluation.replay import replay as replay_corpus
-    from monitor.evaluation.results import evaluate
-    from monitor.model_file import ModelFile
-    from monitor.policies.base import DecisionProtocol
-    from monitor.policies.costs import Costs
-    from monitor.policies.names import PolicyName
+    def __post_init__(self) -> None:
+        self._check_options()
+        outputs = [self.decisions, self.report, self.out]
+        check_outputs(outputs, self.submission, self.corpus_path, inputs=[self.model, self.truth])
 
-    costs = Costs.checked(base_rate, false_alert_cost, miss_cost)
-    moments: DecisionProtocol = "chunk" if protocol == "chunk" else "writing"
-    model_file = ModelFile.load(model, costs) if model else None
-    # A mistyped policy is refused before the long part.
-    for name in policies or ():
-        PolicyName.parse(name)
-    needs_labels = bool(folds or learn or report or not (decisions or submission))
+        from monitor.evaluation.replay import remarks
+        from monitor.model_file import ModelFile
+        from monitor.policies.costs import Costs
+        from monitor.policies.names import PolicyName
 
-    # Unless the writings are needed again, they are scored as they are read. With no truth file, they are
-    # read first, so that a lack of labels shows before the long part.
-    reader = open_corpus(corpus_path, truth, fields)
-    streams = not (folds or learn or report) and (reader.has_truth_file or not needs_labels)
-    held = None if streams else load_corpus(reader)
-    if held:
-        _check_labels(held, corpus_path, needs_labels)
+        costs = Costs.checked(self.base_rate, self.false_alert_cost, self.miss_cost)
+        model_file = ModelFile.load(self.model, costs) if self.model else None
+        # A mistyped policy is refused before the long part.
+        for name in self.policies or ():
+            PolicyName.parse(name)
 
-    learned = None
-    with progress_bars() as progress:
-        if held and model_file and learn:
-            from monitor.learning.replay import replay_learning
-
-            delay = VERDICT_DELAY if verdict_delay is None else verdict_delay
-            policy = policies[0] if policies else None
-            learned = replay_learning(model_file, held, policy, delay, audit_share or 0, progress)
-            runs = [learned.run]
+        reader = open_corpus(self.corpus_path, self.truth, self.fields)
+        held = self._read_whole(reader) if self._must_hold(reader) else None
+        if held and self.folds:
+            runs = self._cross_validate(held, self.folds, costs)
+        elif held and model_file and self.learn:
+            runs = [self._learn(held, model_file)]
         elif model_file:
-            runs = replay_corpus(model_file, held or reader, policies, moments, progress)
-        elif held:
-            from monitor.evaluation.folds import cross_validate
-            from monitor.training.train import train
+            runs = self._replay(held or reader, model_file)
+        if not held:
+            print_notes(reader)
+            self._check_labels(reader)
 
-            def fit(part: "Corpus") -> ModelFile:
-                return train(part, choose_recipe(recipe or "default"), seed, costs, progress)
+        for line in remarks(reader, runs):
+            note(line)
+        self._write_run(runs[0])
+        if reader.labels:
+            self._print(runs, reader.labels)
+        if self.report and held:
+            self._write_report(self.report, held, runs, model_file)
 
-            runs = cross_validate(fit, held, folds or 0, policies, moments, seed, progress)
-    corpus: Outline = held or reader
-    if streams:
-        print_notes(corpus)
-        _check_labels(corpus, corpus_path, needs_labels)
-    first = runs[0]
-    for line in remarks(corpus, runs):
-        note(line)
-    if learned:
+    def _check_options(self) -> None:
+        several_policies = len(set(self.policies or ())) > 1
+        if (self.model is None) == (self.folds is None):
+            raise MonitorError(
+                "Give either --model MODEL, or --folds N to cross-validate on the corpus itself."
+            )
+        if self.recipe and self.model:
+            raise MonitorError("A model file has its recipe already. --recipe goes with --folds.")
+        if (self.decisions or self.submission) and several_policies:
+            raise MonitorError("A decisions file or a submission holds one run. Give one --policy.")
+        if self.submission and self.protocol != "chunk":
+            raise MonitorError(
+                "Submission files are the chunk protocol's. Add --protocol chunk, or use --decisions."
+            )
+        if self.ranking and self.protocol != "writing":
+            raise MonitorError("Rankings are measured after counts of writings. Leave out --protocol chunk.")
+        if not self.learn and (self.verdict_delay is not None or self.audit_share is not None or self.out):
+            raise MonitorError("--verdict-delay, --audit-share and --out go with --learn. Add it.")
+        if self.learn and (self.folds or self.protocol != "writing" or several_policies):
+            raise MonitorError(
+                "--learn plays one service. Give --model, one --policy at most, and no --protocol."
+            )
+        if not 0 <= (self.audit_share or 0) <= 1:
+            raise MonitorError("--audit-share: give a share of the users from 0 to 1, such as 0.05.")
+
+    @property
+    def _needs_labels(self) -> bool:
+        return bool(self.folds or self.learn or self.report or not (self.decisions or self.submission))
+
+    def _check_labels(self, corpus: "Outline") -> None:
+        if self._needs_labels and not corpus.labels:
+            raise MonitorError(
+                f"{self.corpus_path}: found no labels. "
+                "Give --truth FILE, or ask only for a model's --decisions."
+            )
+
+    def _must_hold(self, reader: "CorpusReader") -> bool:
+        """Whether the writings are needed twice, or must be read first to learn if they have labels."""
+        needed_twice = bool(self.folds or self.learn or self.report)
+        return needed_twice or (self._needs_labels and not reader.has_truth_file)
+
+    def _read_whole(self, reader: "CorpusReader") -> "Corpus":
+        corpus = load_corpus(reader)
+        self._check_labels(corpus)
+        return corpus
+
+    def _replay(self, corpus: "Corpus | CorpusReader", model_file: "ModelFile") -> "list[Replayed]":
+        from monitor.evaluation.replay import replay
+
+        with progress_bars() as progress:
+            return replay(model_file, corpus, self.policies, self.protocol, progress)
+
+    def _cross_validate(self, corpus: "Corpus", folds: int, costs: "Costs") -> "list[Replayed]":
+        from monitor.evaluation.folds import cross_validate
+        from monitor.training.train import train
+
+        def fit(part: "Corpus") -> "ModelFile":
+            return train(part, choose_recipe(self.recipe or "default"), self.seed, costs, progress)
+
+        with progress_bars() as progress:
+            return cross_validate(fit, corpus, folds, self.policies, self.protocol, self.seed, progress)
+
+    def _learn(self, corpus: "Corpus", model_file: "ModelFile") -> "Replayed":
+        from monitor.learning.replay import replay_learning
+
+        delay = VERDICT_DELAY if self.verdict_delay is None else self.verdict_delay
+        policy = self.policies[0] if self.policies else None
+        with progress_bars() as progress:
+            learned = replay_learning(model_file, corpus, policy, delay, self.audit_share or 0, progress)
         note(" ".join(learned.remarks))
-    if learned and out:
-        learned.last.save(out)
-        note(f"Wrote version {learned.last.version} to {out}.")
+        if self.out:
+            learned.last.save(self.out)
+            note(f"Wrote version {learned.last.version} to {self.out}.")
+        return learned.run
 
-    if decisions:
-        run_files.write_decisions(decisions, first, first.trajectories)
-        note(f"Wrote the decisions of {first.name} to {decisions}.")
-    if submission:
-        run_files.write_submission(submission, first, first.trajectories, first.thresholds)
-        note(f"Wrote the submission of {first.name} to {submission}.")
-    if corpus.labels:
-        _print(evaluate(corpus.labels, runs, deadlines or (), intervals), first, corpus, ranking, as_json)
-    if report and held:
+    def _write_run(self, run: "Replayed") -> None:
+        from monitor.evaluation import run_files
+
+        if self.decisions:
+            run_files.write_decisions(self.decisions, run, run.trajectories)
+            note(f"Wrote the decisions of {run.name} to {self.decisions}.")
+        if self.submission:
+            run_files.write_submission(self.submission, run, run.trajectories, run.thresholds)
+            note(f"Wrote the submission of {run.name} to {self.submission}.")
+
+    def _print(self, runs: "list[Replayed]", labels: dict[str, bool]) -> None:
+        from monitor.cli import tables
+        from monitor.evaluation.ranking import rankings
+        from monitor.evaluation.results import evaluate
+
+        results = evaluate(labels, runs, self.deadlines or (), self.intervals)
+        by_k = rankings(runs[0].trajectories, labels) if self.ranking else {}
+        if self.as_json:
+            tables.print_json(results.as_json() | ({"ranking": by_k} if self.ranking else {}))
+            return
+        tables.print_results(results)
+        if self.ranking:
+            print()
+            tables.print_rankings({f"ranked at k = {k}": figures for k, figures in by_k.items()})
+
+    def _write_report(
+        self, path: Path, corpus: "Corpus", runs: "list[Replayed]", model_file: "ModelFile | None"
+    ) -> None:
         from monitor.evaluation.report.page import write_report
 
-        scorer = f"model {model_file.version}" if model_file else f"{folds}-fold cross-validation"
-        title = f"{Path(*corpus_path.parts[-2:])}, {scorer}"
-        write_report(report, held, runs, title, deadlines or (), quotes)
-        note(
-            f"Wrote the report to {report}."
-            + (" It quotes users: guard it like the corpus." if quotes else "")
-        )
-
-
-def _check_labels(corpus: "Outline", path: Path, needed: bool) -> None:
-    if needed and not corpus.labels:
-        raise MonitorError(
-            f"{path}: found no labels. Give --truth FILE, or ask only for a model's --decisions."
-        )
-
-
-def _print(results: "Results", run: "Replayed", corpus: "Outline", ranking: bool, as_json: bool) -> None:
-    from monitor.cli import tables
-    from monitor.evaluation.ranking import rankings
-
-    by_k = rankings(run.trajectories, corpus.labels) if ranking else {}
-    if as_json:
-        tables.print_json(results.as_json() | ({"ranking": by_k} if ranking else {}))
-        return
-    tables.print_results(results)
-    if ranking:
-        print()
-        tables.print_rankings({f"ranked at k = {k}": figures for k, figures in by_k.items()})
+        scorer = f"model {model_file.version}" if model_file else f"{self.folds}-fold cross-validation"
+        title = f"{short_name(self.corpus_path)}, {scorer}"
+        write_report(path, corpus, runs, title, self.deadlines or (), self.quotes)
+        note_report(path, self.quotes)

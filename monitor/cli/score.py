@@ -37,11 +37,10 @@ def score(
 ) -> None:
     """Measure a run's decisions or ranking against the truth."""
     from monitor.cli import tables
-    from monitor.corpora.layout import find_counts
-    from monitor.corpora.user_lists import read_counts, read_truth
+    from monitor.corpora.user_lists import read_truth
     from monitor.evaluation.bootstrap import paired
     from monitor.evaluation.results import evaluate, with_usual
-    from monitor.evaluation.run_files import is_chunked, is_ranking, read_run
+    from monitor.evaluation.run_files import is_ranking, read_runs
 
     labels = read_truth(truth)
     if not labels:
@@ -52,13 +51,8 @@ def score(
         _score_ranking(decisions, labels, as_json)
         return
 
-    paths = [decisions, against] if against else [decisions]
-    folders = [path if path.is_dir() else path.parent for path in paths if is_chunked(path)]
     notes: list[str] = []
-    if folders and not counts and (counts := find_counts(*folders, truth.parent)):
-        notes.append(f"Counts of writings are from {counts}.")
-    writings = read_counts(counts) if counts else None
-    runs = [read_run(path, labels, writings, notes) for path in paths]
+    runs, counts = read_runs([decisions, against] if against else [decisions], truth, labels, counts, notes)
     for line in dict.fromkeys(notes):
         note(line)
 

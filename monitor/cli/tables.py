@@ -1,13 +1,16 @@
 """Results as text. Columns are never wrapped or cut, so a piped table keeps every digit."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from monitor.cli.terminal import printable
 from monitor.evaluation.bootstrap import Difference
 from monitor.evaluation.results import CONTROLS_ALERTED, Results, shown, shown_interval
+
+if TYPE_CHECKING:
+    from monitor.evaluation.comparison import Comparison
 
 
 def print_results(results: Results) -> None:
@@ -36,6 +39,26 @@ def print_differences(first: str, second: str, differences: Mapping[str, Differe
         for name, (gap, low, high, p) in differences.items()
     ]
     print_table([["", "difference", "95% from", "to", "p"], *rows])
+
+
+def print_comparison(comparison: "Comparison") -> None:
+    for number, table in enumerate(comparison.tables.values()):
+        if number:
+            print()
+        print_results(table.results)
+        if not table.differences:
+            continue
+        baseline = comparison.plan.baseline
+        print(f"\nMinus {baseline} under the same policy, with the p of a paired bootstrap:\n")
+        names = [name for name in table.results.rows[0].figures if name.startswith(("ERDE", "F"))]
+        rows = [
+            [
+                run,
+                *(f"{shown(name, own[name].difference, '+')} ({shown('p', own[name].p)})" for name in names),
+            ]
+            for run, own in table.differences.items()
+        ]
+        print_table([["", *names], *rows])
 
 
 def print_table(lines: Sequence[Sequence[str]]) -> None:

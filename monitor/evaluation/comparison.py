@@ -1,18 +1,125 @@
-"""Several models on one corpus, as runs that one table can rank."""
+"""Several recipes, trained on one corpus and ranked on another."""
 
 import math
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from monitor.corpora.corpus import Corpus
+from monitor.corpora.entries import counted
+from monitor.errors import MonitorError
 from monitor.evaluation import bootstrap
-from monitor.evaluation.replay import Replayed, replayed
-from monitor.evaluation.results import Results, evaluate
+from monitor.evaluation.measures import measure
+from monitor.evaluation.replay import Replayed, remarks, replayed
+from monitor.evaluation.results import Results, evaluate, with_usual
 from monitor.evaluation.tracing import trace
 from monitor.model_file import ModelFile
 from monitor.policies.base import DecisionProtocol, HasStoppingRule
+from monitor.policies.names import DEFAULT_POLICY, PolicyName
 from monitor.progress import Progress, silent
 
+DEFAULT_POLICIES = (DEFAULT_POLICY, "paper")
 LOWER_IS_BETTER = ("ERDE", "latency")
+
+
+@dataclass
+class Plan:
+    """What to run and how to rank it. A mistyped name is refused here, before any training.
+
+    >>> Plan(rank_by="f-latency").rank_by
+    'F_latency'
+    """
+
+    policies: Sequence[str] = DEFAULT_POLICIES
+    protocols: Sequence[DecisionProtocol] = ("writing",)
+    rank_by: str = "ERDE@50"
+    baseline: str | None = None
+    """The recipe from which the others' paired differences are taken."""
+    deadlines: Sequence[int] = ()
+    intervals: bool = False
+
+    def __post_init__(self) -> None:
+        self.policies = list(dict.fromkeys(str(PolicyName.parse(name)) for name in self.policies))
+        self.deadlines = with_usual(self.deadlines)
+        columns = measure(np.array([True, False]), np.array([1, 0]), self.deadlines)
+        names = {name.lower(): name for name in columns}
+        if (key := self.rank_by.lower().replace("-", "_")) not in names:
+            raise MonitorError(
+                f'--rank-by "{self.rank_by}" is not a column. Use one of: {", ".join(columns)}.'
+            )
+        self.rank_by = names[key]
+
+
+class Table(NamedTuple):
+    """One protocol's runs, best first."""
+
+    runs: list[Replayed]
+    results: Results
+    differences: dict[str, dict[str, bootstrap.Difference]]
+    """Each other recipe's runs, less the baseline's run under the same policy, by measure."""
+
+    def as_json(self) -> dict[str, Any]:
+        gaps = {
+            run: {name: gap._asdict() for name, gap in own.items()} for run, own in self.differences.items()
+        }
+        return self.results.as_json() | ({"differences": gaps} if gaps else {})
+
+
+class Comparison(NamedTuple):
+    plan: Plan
+    tables: dict[DecisionProtocol, Table]
+    remarks: list[str]
+    cpu_seconds: dict[str, dict[str, float]]
+
+    def as_json(self) -> dict[str, Any]:
+        tables = {protocol: table.as_json() for protocol, table in self.tables.items()}
+        return {"ranked_by": self.plan.rank_by, "protocols": tables, "cpu_seconds": self.cpu_seconds}
+
+
+def compare(
+    fits: Mapping[str, Callable[[Corpus], ModelFile]],
+    train: Corpus,
+    test: Corpus,
+    plan: Plan,
+    progress: Progress = silent,
+    note: Callable[[str], None] = print,
+) -> Comparison:
+    """Fit each named recipe once, and replay it. One that cannot learn is left out, with a `note`."""
+    if shared := _shared_users(train, test):
+        note(
+            f"TEST shares {counted(len(shared), 'user')} with TRAIN, so these figures are too good. "
+            "For one corpus, use `monitor replay --folds 5 --recipe NAME`."
+        )
+    runs, seconds = [], {}
+    for name, fit in fits.items():
+        start = time.process_time()
+        try:
+            model_file = fit(train)
+            trained = time.process_time()
+            own = recipe_runs(model_file, test, plan.policies, plan.protocols, progress)
+        except MonitorError as error:
+            note(f"{name} is left out. {error}")
+            continue
+        runs += own
+        seconds[name] = {"train": trained - start, "replay": time.process_time() - trained}
+        note(
+            f"{name}: trained and replayed in {time.process_time() - start:.1f} s of CPU."
+            if own
+            else f"{name} is left out. It is from no paper, so add another --policy."
+        )
+    if not runs:
+        raise MonitorError("Every recipe was left out, for the reasons above.")
+    tables = {
+        protocol: _table(test.labels, [run for run in runs if run.protocol == protocol], plan)
+        for protocol in plan.protocols
+    }
+    lines = [
+        _with_recipes(line, table.runs) for table in tables.values() for line in remarks(test, table.runs)
+    ]
+    return Comparison(plan, tables, list(dict.fromkeys(lines)), seconds)
 
 
 def recipe_runs(
@@ -39,19 +146,26 @@ def recipe_runs(
     ]
 
 
-def ranked(
-    truth: Mapping[str, bool], runs: Sequence[Replayed], measure: str, deadlines: Sequence[int] = ()
-) -> list[Replayed]:
-    """Best first. Ties keep their order, and a run whose figure is undefined comes last."""
-    sign = 1 if measure.startswith(LOWER_IS_BETTER) else -1
-    figures = {row.name: sign * row.figures[measure] for row in evaluate(truth, runs, deadlines).rows}
-    return sorted(runs, key=lambda run: math.inf if math.isnan(figures[run.name]) else figures[run.name])
+def _shared_users(train: Corpus, test: Corpus) -> set[str]:
+    """Two corpora may number their users alike, so a shared id counts only with a shared text."""
+    taught = {(one.user, one.text) for one in train.writings if one.user in train.labels and one.text.strip()}
+    return {one.user for one in test.writings if (one.user, one.text) in taught}
 
 
-def differences(
+def _table(truth: Mapping[str, bool], runs: Sequence[Replayed], plan: Plan) -> Table:
+    """Ties keep their order, and a run whose figure is undefined comes last."""
+    sign = 1 if plan.rank_by.startswith(LOWER_IS_BETTER) else -1
+    figures = {
+        row.name: sign * row.figures[plan.rank_by] for row in evaluate(truth, runs, plan.deadlines).rows
+    }
+    runs = sorted(runs, key=lambda run: math.inf if math.isnan(figures[run.name]) else figures[run.name])
+    results = evaluate(truth, runs, plan.deadlines, plan.intervals)
+    return Table(runs, results, _differences(results, plan.baseline, plan.deadlines) if plan.baseline else {})
+
+
+def _differences(
     results: Results, baseline: str, deadlines: Sequence[int]
 ) -> dict[str, dict[str, bootstrap.Difference]]:
-    """Each other recipe's runs, less the baseline recipe's run under the same policy."""
     delays = {row.name: row.delays for row in results.rows[:-2]}
     rivals = {name: f"{baseline} {name.rpartition(' ')[2]}" for name in delays}
     return {
@@ -59,3 +173,10 @@ def differences(
         for name, rival in rivals.items()
         if rival != name and rival in delays
     }
+
+
+def _with_recipes(line: str, runs: Sequence[Replayed]) -> str:
+    """A caution, with the recipes that it is about unless it is about all."""
+    recipes = {run.name.rpartition(" ")[0] for run in runs}
+    concerned = {run.name.rpartition(" ")[0] for run in runs if line in run.cautions}
+    return f"{', '.join(sorted(concerned))}: {line}" if set() < concerned < recipes else line

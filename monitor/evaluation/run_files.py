@@ -1,14 +1,15 @@
 """Runs on disk: the lab's decisions, chunk and ranking files, and our alerts."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
 from monitor.arrays import Floats
 from monitor.corpora.entries import counted, some_of
 from monitor.corpora.files import open_lines
-from monitor.corpora.user_lists import read_user_list, to_whole, user_line
+from monitor.corpora.layout import find_counts
+from monitor.corpora.user_lists import read_counts, read_user_list, to_whole, user_line
 from monitor.errors import MonitorError
 from monitor.evaluation.chunks import cut, official_k, short_history_note
 from monitor.evaluation.decisions import NO_RISK, RISK, WAIT, read_json_run, to_code
@@ -22,6 +23,21 @@ COUNTS_NAME = "writings-per-subject-all-test.txt"
 _CHUNK_FILE = re.compile(r"(.+)_(10|[1-9])\.txt", re.IGNORECASE)
 _JSON_START = re.compile(r'\[?\s*\{\s*"|\[\s*\]$')
 _HEAD_LINES = 5
+
+
+def read_runs(
+    paths: Sequence[Path],
+    truth_file: Path,
+    truth: Mapping[str, bool],
+    counts_file: Path | None,
+    notes: list[str],
+) -> tuple[list[Run], Path | None]:
+    """The runs, and the file of counts that was used. For chunked runs, one is sought if none is given."""
+    folders = [path if path.is_dir() else path.parent for path in paths if is_chunked(path)]
+    if folders and not counts_file and (counts_file := find_counts(*folders, truth_file.parent)):
+        notes.append(f"Counts of writings are from {counts_file}.")
+    counts = read_counts(counts_file) if counts_file else None
+    return [read_run(path, truth, counts, notes) for path in paths], counts_file
 
 
 def read_run(
