@@ -1,7 +1,6 @@
 """A trained model with everything that its policies need."""
 
 import os
-import pkgutil
 import tempfile
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,25 +9,20 @@ from pathlib import Path
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
+from monitor.arrays import Parts
 from monitor.engine import Engine
 from monitor.errors import MonitorError
-from monitor.models import archive
-from monitor.models.base import Model, StorableModel
+from monitor.models import archive, pickled
+from monitor.models.base import Model
+from monitor.models.kinds import CODE, find_kind
 from monitor.models.rebased import Rebased
 from monitor.odds import log_odds
-from monitor.policies.base import DecisionProtocol, HasStoppingRule, Policy
+from monitor.policies.base import DecisionProtocol, Policy
 from monitor.policies.costs import AS_TRAINED, Costs
 from monitor.policies.fits import PolicyFits
 from monitor.policies.names import DEFAULT_POLICY, PolicyName
 
 FORMAT_VERSION = 1
-
-# A file only chooses among these. Each is imported when a file asks for it.
-_KINDS = {
-    "linear": "monitor.models.linear.model:LinearModel",
-    "composed": "monitor.models.composed:ComposedModel",
-    "starter": "monitor.models.starter.model:StarterModel",
-}
 
 STARTER = "starter"
 UNCALIBRATED = (
@@ -95,14 +89,19 @@ class Manifest(BaseModel):
 @dataclass(frozen=True)
 class ModelFile:
     manifest: Manifest
-    trained: StorableModel
+    trained: Model
     """The model at training's base rate."""
     overrides: Costs = AS_TRAINED
     """Settings for this use alone. They are not saved."""
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], costs: Costs = AS_TRAINED) -> "ModelFile":
-        """A file, or by the name "starter" the model that needs no labels, unless a file has that name."""
+    def load(
+        cls, path: str | os.PathLike[str], costs: Costs = AS_TRAINED, *, trust_code: bool = False
+    ) -> "ModelFile":
+        """A file, or by the name "starter" the model that needs no labels, unless a file has that name.
+
+        A file that holds code is refused without `trust_code`.
+        """
         if os.fspath(path) == STARTER and not Path(path).is_file():
             return cls.starter(costs)
         try:
@@ -112,7 +111,10 @@ class ModelFile:
             raise MonitorError(
                 f"{path}: {error.strerror}. Name a file made by `monitor train`, or {STARTER}."
             ) from None
-        return cls.from_bytes(data, costs, str(path))
+        model_file = cls.from_bytes(data, costs, str(path), trust_code=trust_code)
+        if model_file.holds_code and not trust_code:
+            raise MonitorError(f"{path}: it {pickled.HOLDS_CODE}")
+        return model_file
 
     @classmethod
     def starter(cls, costs: Costs = AS_TRAINED) -> "ModelFile":
@@ -138,26 +140,54 @@ class ModelFile:
 
     @classmethod
     def from_bytes(
-        cls, data: bytes, costs: Costs = AS_TRAINED, place: str = "The stored model"
+        cls,
+        data: bytes,
+        costs: Costs = AS_TRAINED,
+        place: str = "The stored model",
+        *,
+        trust_code: bool = False,
     ) -> "ModelFile":
+        """Without `trust_code`, a model that is code stays unopened, and refuses to score."""
         too_new = MonitorError(f"{place}: made by another release of erisk-monitor. Upgrade, or train again.")
         try:
             text, parts = archive.unpack(data)
             header = orjson.loads(text)
-            if header["format"] != FORMAT_VERSION or header["kind"] not in _KINDS:
+            if header["format"] != FORMAT_VERSION:
                 raise too_new
             manifest = Manifest.model_validate(header)
-            trained: StorableModel = pkgutil.resolve_name(_KINDS[manifest.kind]).from_parts(parts)
+            if manifest.kind == CODE:
+                trained = (
+                    pickled.from_parts(parts, place) if trust_code else pickled.Untrusted(manifest.space)
+                )
+            elif kind := find_kind(manifest.kind):
+                trained = kind.from_parts(parts)
+            else:
+                raise MonitorError(
+                    f"{place}: made by another release of erisk-monitor, or with a package that adds the "
+                    f"kind of model {manifest.kind!r}. Upgrade, or install that package."
+                )
         except (ValueError, KeyError, TypeError):
             raise MonitorError(
                 f"{place}: damaged, or not a model file. Copy it again, or train again."
             ) from None
         if trained.space != manifest.space:
             raise too_new
-        return cls(manifest, trained, costs)
+        model_file = cls(manifest, trained, costs)
+        if model_file.holds_code:
+            # A second pickle of one model can have other bytes, and would then have another version.
+            vars(model_file)["_parts"] = parts
+        return model_file
+
+    @property
+    def holds_code(self) -> bool:
+        return self.manifest.kind == CODE
+
+    @cached_property
+    def _parts(self) -> Parts:
+        return pickled.to_parts(self.trained) if self.holds_code else self.trained.to_parts()
 
     def to_bytes(self) -> bytes:
-        return archive.pack(self.manifest.model_dump_json().encode(), self.trained.to_parts())
+        return archive.pack(self.manifest.model_dump_json().encode(), self._parts)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Replace the file in one step, so that a crash or a full disk leaves the old model whole."""
@@ -173,9 +203,7 @@ class ModelFile:
     @cached_property
     def version(self) -> str:
         # Without defaults, so that a field added in a later release leaves older files their names.
-        return archive.fingerprint(
-            self.manifest.model_dump_json(exclude_defaults=True).encode(), self.trained.to_parts()
-        )
+        return archive.fingerprint(self.manifest.model_dump_json(exclude_defaults=True).encode(), self._parts)
 
     @property
     def recipe(self) -> str:
@@ -192,11 +220,11 @@ class ModelFile:
 
     def policy(self, name: str | None = None, protocol: DecisionProtocol = "writing") -> Policy:
         if self._parse(name).family == "paper":
-            if not isinstance(self.trained, HasStoppingRule):
+            if (published := self.trained.paper_policy(protocol)) is None:
                 raise MonitorError(
                     f"Policy paper: the {self.recipe} recipe is from no paper. Use {self.default_policy}."
                 )
-            return self.trained.paper_policy(protocol)
+            return published
         if self.manifest.learned and self.manifest.policies and protocol not in self.manifest.policies:
             raise MonitorError("This version learned writing by writing. Leave out --protocol chunk.")
         cost_ratio = (self._costs.false_alert_cost or self._base_rate) / (self._costs.miss_cost or 1)

@@ -9,7 +9,6 @@ from monitor.cli.options import AsJson
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.model_file import ModelFile
     from monitor.training.recipes import NamedRecipe
 
 RECIPE_HELP = "A name from `monitor recipes`, with any options as in tvt-nb:f=3, or your own FILE.py to run."
@@ -48,8 +47,3 @@ def choose_recipe(text: str) -> "NamedRecipe":
     if not callable(recipe):
         raise MonitorError(f"{path}: it defines no `recipe`. Set that to a ComposedRecipe.")
     return NamedRecipe(path.stem, recipe)
-
-
-def recipe_cautions(model_file: "ModelFile") -> tuple[str, ...]:
-    """Whether the file holds rows on single users, and whether users' state grows."""
-    return getattr(model_file.trained, "cautions", ())

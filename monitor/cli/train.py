@@ -7,7 +7,7 @@ import typer
 
 from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, load_corpus, open_corpus
 from monitor.cli.options import BaseRate, FalseAlertCost, MissCost, Seed
-from monitor.cli.recipes import RECIPE_HELP, choose_recipe, recipe_cautions
+from monitor.cli.recipes import RECIPE_HELP, choose_recipe
 from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
 
@@ -76,5 +76,5 @@ def _describe(model_file: "ModelFile", out: Path) -> None:
             horizon,
             f"Past that, expect about {summary.late_false_alerts:.2f} false alerts per 1,000 writings.",
         )
-    for line in (*recipe_cautions(model_file), *model_file.cautions()):
+    for line in (*model_file.trained.cautions, *model_file.cautions()):
         note(line)

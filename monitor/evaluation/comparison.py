@@ -17,7 +17,7 @@ from monitor.evaluation.replay import Replayed, remarks, replayed
 from monitor.evaluation.results import Results, evaluate, with_usual
 from monitor.evaluation.tracing import trace
 from monitor.model_file import ModelFile
-from monitor.policies.base import DecisionProtocol, HasStoppingRule
+from monitor.policies.base import DecisionProtocol
 from monitor.policies.names import DEFAULT_POLICY, PolicyName
 from monitor.progress import Progress, silent
 
@@ -142,7 +142,7 @@ def recipe_runs(
         )
         for protocol in protocols
         for policy in policies
-        if policy != "paper" or isinstance(model_file.trained, HasStoppingRule)
+        if policy != "paper" or model_file.trained.paper_policy("writing")
     ]
 
 

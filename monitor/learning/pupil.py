@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.arrays import Bools, Floats, Indices, Ints, Words
 from monitor.messages import Writing
-from monitor.models.base import StorableModel
+from monitor.models.base import Model
 from monitor.models.calibration import STAGES
 from monitor.models.linear.count_table import VIEWS
 from monitor.models.linear.model import LinearModel
@@ -53,7 +53,7 @@ class Pupil:
     points: Floats | None = None
 
     @classmethod
-    def of(cls, model: StorableModel) -> "Pupil | None":
+    def of(cls, model: Model) -> "Pupil | None":
         """None for a model that cannot learn online."""
         if isinstance(model, StarterModel):
             return cls(model.words, model.points)
@@ -91,7 +91,7 @@ class Pupil:
         """One row for each writing of each history."""
         return self._rows([b""] * len(histories), self.open(histories), weights, columns)
 
-    def taught(self, weights: Floats, mix: Floats) -> StorableModel:
+    def taught(self, weights: Floats, mix: Floats) -> Model:
         """The model whose log-odds are `Rows.log_odds(mix)`. Each view carries one stage."""
         tallier, calibration = self.words.tallier, self.words.calibration
         trust, slopes, offsets = mix[0], mix[1 : 1 + STAGES], mix[1 + STAGES :]

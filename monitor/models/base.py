@@ -1,21 +1,25 @@
-"""What the engine asks of a model."""
+"""The interface that every model implements."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Parts
 from monitor.features.batches import Batch
 from monitor.messages import WeightyTerm, Writing
+from monitor.policies.base import DecisionProtocol, Policy
 
 
 class Accumulated(NamedTuple):
-    """Each user's evidence after a batch, and for each writing what it did."""
+    """What a batch did: `evidence` has an entry for each user, and the other fields one for each writing."""
 
     evidence: list[bytes]
     risk: Floats
+    """The user's risk after the writing, strictly between 0 and 1."""
     informative: Bools
+    """Whether the writing gave evidence. One that did not leaves the risk as it was, and raises no alert."""
     weight: Floats
     """How strongly the writing by itself points to risk. Only positive weights are cited."""
     signals: Floats | None = None
@@ -26,32 +30,54 @@ AccumulatedOne = tuple[bytes, float, bool, float, Floats | None]
 """`Accumulated` for one writing, with plain values in place of its columns."""
 
 
-class Model(Protocol):
-    """Turns writings into evidence, and evidence into risk. A new user's evidence is `b""`."""
+class Model(ABC):
+    """Turns writings into evidence, and evidence into risk. Only `accumulate` has to be written.
 
-    @property
-    def space(self) -> str:
-        """Names the layout and the features of the evidence. Models in one space read each other's."""
+    Evidence is all that a model remembers about one user, as bytes. The engine stores it, and hands it back
+    with that user's next writings. A new user's evidence is `b""`. It must hold no text, and scoring must
+    not change the model. `monitor.checks` tests a model against these rules.
 
+    A model file holds a model as arrays if its `kind` is registered (see `monitor.models.kinds`). Any other
+    model is pickled, and its file opens only with `--trust-code`.
+    """
+
+    kind: ClassVar[str] = ""
+    """The name under which the class is registered, if it is."""
+
+    @abstractmethod
     def accumulate(self, evidence: Sequence[bytes], batch: Batch) -> Accumulated:
         """Add each user's new writings to their evidence."""
 
     def accumulate_one(self, evidence: bytes, writing: Writing) -> AccumulatedOne:
-        """What `as_batch_of_one` gives, to the last bit, by a quicker way if the model has one."""
-
-    def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:
-        """The terms that raise this evidence's risk most."""
-
-
-class StorableModel(Model, Protocol):
-    """A model that a model file can hold: named arrays of numbers and text, and never code."""
+        """`accumulate` for one writing. A quicker version must give the same result, to the last bit."""
+        after, risk, informative, weight, signals = self.accumulate(
+            [evidence], Batch([writing], np.arange(2))
+        )
+        return after[0], risk.item(), informative.item(), weight.item(), signals
 
     @property
-    def kind(self) -> str: ...
+    def space(self) -> str:
+        """Names the layout and meaning of the evidence. Models with the same space read each other's."""
+        return type(self).__name__
 
-    def to_parts(self) -> Parts: ...
+    def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:
+        """The terms that raise this evidence's risk most, for an alert to show."""
+        return []
 
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """What whoever trains this model should be told about its file or its costs."""
+        return ()
 
-def as_batch_of_one(model: Model, evidence: bytes, writing: Writing) -> AccumulatedOne:
-    after, risk, informative, weight, signals = model.accumulate([evidence], Batch([writing], np.arange(2)))
-    return after[0], risk.item(), informative.item(), weight.item(), signals
+    def paper_policy(self, protocol: DecisionProtocol) -> Policy | None:
+        """The rule for when to alert that was published with this model, if there is one."""
+        return None
+
+    def to_parts(self) -> Parts:
+        """The model as named arrays of numbers. Only a registered kind needs this."""
+        raise NotImplementedError(f"{type(self).__name__} is registered, so it needs to_parts and from_parts")
+
+    @classmethod
+    def from_parts(cls, parts: Parts) -> Self:
+        """The inverse of `to_parts`. Raises ValueError or KeyError if the arrays make no such model."""
+        raise NotImplementedError(f"{cls.__name__} is registered, so it needs to_parts and from_parts")

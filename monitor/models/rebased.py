@@ -14,7 +14,7 @@ Risk = TypeVar("Risk", float, Floats)
 
 
 @dataclass(frozen=True)
-class Rebased:
+class Rebased(Model):
     """By Bayes' rule a new base rate multiplies every user's odds by one factor."""
 
     model: Model

@@ -1,6 +1,6 @@
 """What a policy sees, and what it answers."""
 
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Literal, NamedTuple, Protocol
 
 from monitor.arrays import Bools, Floats, Ints
 
@@ -29,13 +29,6 @@ class Policy(Protocol):
     def name(self) -> str: ...
 
     def thresholds(self, scores: Scores) -> Floats: ...
-
-
-@runtime_checkable
-class HasStoppingRule(Protocol):
-    """A model from a paper, which brings that paper's rule for when to alert."""
-
-    def paper_policy(self, protocol: DecisionProtocol) -> Policy: ...
 
 
 def passes(informative: Bools, risk: Floats, threshold: Floats) -> Bools:

@@ -11,7 +11,7 @@ from monitor.errors import MonitorError
 from monitor.evaluation.chunks import chunk_ends
 from monitor.evaluation.folds import deal
 from monitor.messages import Writing
-from monitor.models.base import StorableModel
+from monitor.models.base import Model
 from monitor.repeats import without_repeats
 
 FOLDS = 5
@@ -63,6 +63,6 @@ class Examples:
 class Fitted(NamedTuple):
     """A recipe's model, and for each training writing the score of a model that never saw its user."""
 
-    model: StorableModel
+    model: Model
     risk: Floats
     informative: Bools

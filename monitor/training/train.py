@@ -8,6 +8,7 @@ from monitor.evaluation.measures import recall
 from monitor.evaluation.separation import separation
 from monitor.evaluation.trajectories import Trajectories
 from monitor.model_file import Manifest, ModelFile, TrainingSummary
+from monitor.models.kinds import kind_of
 from monitor.policies.base import Scores
 from monitor.policies.costs import AS_TRAINED, Costs
 from monitor.policies.curve import CurvePolicy
@@ -66,7 +67,7 @@ def with_policies(
     model = fitted.model
     manifest = Manifest(
         recipe=recipe,
-        kind=model.kind,
+        kind=kind_of(model),
         space=model.space,
         seed=seed,
         training=summary,

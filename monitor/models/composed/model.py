@@ -10,9 +10,9 @@ from pydantic import Field, model_validator
 from monitor.arrays import Bools, Floats, Ints, Parts, as_rows
 from monitor.features.batches import Batch, batches
 from monitor.features.terms import FEATURE_SPACE
-from monitor.messages import WeightyTerm, Writing
+from monitor.messages import WeightyTerm
 from monitor.models import archive
-from monitor.models.base import Accumulated, AccumulatedOne, as_batch_of_one
+from monitor.models.base import Accumulated, Model
 from monitor.models.calibration import STAGES, Calibration
 from monitor.models.composed import heads, pieces
 from monitor.models.composed.combining import Averaged, Classified, Joined
@@ -43,7 +43,7 @@ _PIECES = (
 )
 
 
-class ComposedModel(Piece):
+class ComposedModel(Piece, Model):
     kind: ClassVar[str] = "composed"
 
     reader: Reader
@@ -86,9 +86,6 @@ class ComposedModel(Piece):
         before[firsts] = standing[:, 1]
         after = join_evidence(inner, as_evidence(np.column_stack([counts[lasts], lift[lasts]])))
         return Accumulated(after, probability(log_odds), informative, (lift - before) * informative, signals)
-
-    def accumulate_one(self, evidence: bytes, writing: Writing) -> AccumulatedOne:
-        return as_batch_of_one(self, evidence, writing)
 
     def _read(self, evidence: list[bytes], batch: Batch) -> Reading:
         """A page at a time, since a page takes many times the memory of its text."""

@@ -15,14 +15,14 @@ from monitor.features.terms import FEATURE_SPACE
 from monitor.features.tokenizer import full_text
 from monitor.features.vocabulary import Vocabulary, known_terms
 from monitor.messages import WeightyTerm, Writing
-from monitor.models.base import Accumulated, AccumulatedOne
-from monitor.models.calibration import STAGES, Calibration, risks_and_weights
+from monitor.models.base import Accumulated, AccumulatedOne, Model
+from monitor.models.calibration import Calibration, risks_and_weights
 from monitor.models.linear.count_table import ROWS, VIEWS, WAYS
 from monitor.models.linear.tally import Tallier, Tallies, add_terms
 
 
 @dataclass(frozen=True)
-class LinearModel:
+class LinearModel(Model):
     tallier: Tallier
     calibration: Calibration
 
@@ -65,15 +65,13 @@ class LinearModel:
         ]
 
     def to_parts(self) -> Parts:
-        tallier, calibration = self.tallier, self.calibration
+        tallier = self.tallier
         return tallier.vocabulary.to_parts() | {
             "scales": tallier.scales,
             "weights": tallier.weights,
             "intercepts": tallier.intercepts,
             "fade": np.array(tallier.fade),
-            "calibration": calibration.coefficients,
-            "maturity": np.array(calibration.maturity),
-            "prior": np.array(calibration.prior),
+            **self.calibration.to_parts(),
         }
 
     @classmethod
@@ -83,12 +81,10 @@ class LinearModel:
         scales = parts["scales"].astype(np.float32).reshape(len(vocabulary))
         weights = parts["weights"].astype(np.float32, order="C").reshape(len(vocabulary), VIEWS)
         intercepts = parts["intercepts"].astype(np.float64).reshape(VIEWS)
-        coefficients = parts["calibration"].astype(np.float64, order="C").reshape(STAGES, VIEWS + 1)
-        fade, maturity, prior = (float(parts[name]) for name in ("fade", "maturity", "prior"))
-        if not (0 < fade < 1 < maturity):
-            raise ValueError("the fading or the maturity is out of range")
+        if not 0 < (fade := float(parts["fade"])) < 1:
+            raise ValueError("the fading is out of range")
         return cls(
-            Tallier(vocabulary, scales, weights, intercepts, fade), Calibration(coefficients, maturity, prior)
+            Tallier(vocabulary, scales, weights, intercepts, fade), Calibration.from_parts(parts, VIEWS)
         )
 
 

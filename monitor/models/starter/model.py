@@ -12,7 +12,7 @@ from monitor.features.terms import extract_terms
 from monitor.features.tokenizer import full_texts
 from monitor.features.vocabulary import Vocabulary
 from monitor.messages import WeightyTerm, Writing
-from monitor.models.base import Accumulated, AccumulatedOne, as_batch_of_one
+from monitor.models.base import Accumulated, Model
 from monitor.models.calibration import MOST_LOG_ODDS, STAGES, Calibration
 from monitor.models.linear.count_table import VIEWS
 from monitor.models.linear.model import LinearModel
@@ -33,7 +33,7 @@ _MATURITY = 50.0
 
 
 @dataclass(frozen=True)
-class StarterModel:
+class StarterModel(Model):
     """Evidence is a fading count of each sign, and then a tally of everyday words."""
 
     points: Floats
@@ -70,9 +70,6 @@ class StarterModel:
             for signs, tally in zip(counts, by_words.evidence, strict=True)
         ]
         return Accumulated(after, risk, informative, by_words.weight + alone)
-
-    def accumulate_one(self, evidence: bytes, writing: Writing) -> AccumulatedOne:
-        return as_batch_of_one(self, evidence, writing)
 
     def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:
         """A sign goes by its name, and never by the writer's words."""
