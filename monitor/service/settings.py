@@ -4,11 +4,13 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections import ChainMap
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    BeforeValidator,
     ConfigDict,
     Field,
     FilePath,
@@ -18,6 +20,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from monitor.errors import MonitorError
 from monitor.policies.costs import Costs
@@ -30,8 +33,35 @@ _HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:(?P<port>\d{1,5}))?")
 _SERVICE_LINK = re.compile(r"_SERVICE_(HOST|PORT)|_PORT_\d+_|_PORT=(tcp|udp|sctp)://")
 # An empty one is mostly a secret or a template that failed, and its default would be other data.
 _NEVER_EMPTY = ("store", "config", "writings_topic", "alerts_topic", "verdicts_topic")
+# The highest layer that names one of these chooses where writings come from.
+_SOURCES = ("kafka", "input")
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 KafkaName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
+_ANY_CASE = BeforeValidator(lambda value: value.upper() if isinstance(value, str) else value)
+
+
+def _pairs(advice: str, key: Callable[[str], str] = str) -> BeforeValidator:
+    """Lets a table also be written as `a=b,c=d`, or as a list of such pairs."""
+
+    def read(value: Any) -> Any:
+        if not isinstance(value, str | list):
+            return value
+        pairs = [str(pair).split("=", 1) for pair in (value.split(",") if isinstance(value, str) else value)]
+        if any(len(pair) != 2 for pair in pairs):
+            raise ValueError(advice)
+        return {key(name.strip()): given.strip() for name, given in pairs}
+
+    return BeforeValidator(read)
+
+
+Fields = Annotated[
+    dict[str, str], _pairs("write each mapping as FIELD=PATH, such as user=account.id", str.lower)
+]
+Extensions = Annotated[dict[str, str], _pairs("write each as NAME=VALUE")]
+Security = Annotated[Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"], _ANY_CASE]
+Mechanism = Annotated[
+    Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"], _ANY_CASE
+]
 
 
 class Settings(Costs):
@@ -41,7 +71,7 @@ class Settings(Costs):
 
     model: Path | None = None
     policy: str | None = None
-    fields: dict[str, str] = Field(default_factory=dict)
+    fields: Fields = Field(default_factory=dict)
     reset_evidence: bool = False
     audit_share: float = Field(0, ge=0, le=1)
     learn_interval: float = Field(3600, ge=0)
@@ -59,19 +89,17 @@ class Settings(Costs):
     group: KafkaName = "erisk-monitor"
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] | None = None
 
-    security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    security_protocol: Security = "PLAINTEXT"
     ssl_cafile: FilePath | None = None
     ssl_certfile: FilePath | None = None
     ssl_keyfile: FilePath | None = None
     ssl_password: SecretStr | None = None
-    sasl_mechanism: (
-        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"] | None
-    ) = None
+    sasl_mechanism: Mechanism | None = None
     sasl_username: str | None = None
     sasl_password: SecretStr | None = None
     sasl_token_url: HttpUrl | None = None
     sasl_scope: str | None = None
-    sasl_extensions: dict[str, str] = Field(default_factory=dict)
+    sasl_extensions: Extensions = Field(default_factory=dict)
 
     http_host: str = Field("127.0.0.1", min_length=1)
     http_port: int | None = Field(None, ge=0, le=65535)
@@ -92,19 +120,6 @@ class Settings(Costs):
         """The field mapping, spelled in one way."""
         return str(sorted(self.fields.items()))
 
-    @field_validator("fields", mode="before")
-    @classmethod
-    def _read_pairs(cls, value: Any) -> Any:
-        if isinstance(value, str | list):
-            pairs = _pairs(value, "write each mapping as FIELD=PATH, such as user=account.id")
-            return {name.lower(): path for name, path in pairs.items()}
-        return value
-
-    @field_validator("sasl_extensions", mode="before")
-    @classmethod
-    def _read_extensions(cls, value: Any) -> Any:
-        return _pairs(value, "write each as NAME=VALUE") if isinstance(value, str | list) else value
-
     @field_validator("sasl_token_url")
     @classmethod
     def _keep_the_secret(cls, url: HttpUrl | None) -> HttpUrl | None:
@@ -122,11 +137,6 @@ class Settings(Costs):
         if not (matches and all(match and 0 < int(match["port"] or 9092) < 65536 for match in matches)):
             raise ValueError("write each broker as HOST:PORT, with commas between and no scheme or login")
         return ",".join(hosts)
-
-    @field_validator("security_protocol", "sasl_mechanism", mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> Any:
-        return value.upper() if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
@@ -153,33 +163,28 @@ class Settings(Costs):
         return self
 
 
-def _pairs(value: str | list[Any], advice: str) -> dict[str, str]:
-    pairs = [str(pair).split("=", 1) for pair in (value.split(",") if isinstance(value, str) else value)]
-    if any(len(pair) != 2 for pair in pairs):
-        raise ValueError(advice)
-    return {name.strip(): given.strip() for name, given in pairs}
+class _Variables(Settings, BaseSettings):
+    """Apart from `Settings`, so that the demo and Python programs never pick up a deployment's variables."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, enable_decoding=False)
 
 
 def load_settings(options: Mapping[str, Any], config: Path | None = None) -> Settings:
     """Gather the settings. An option that is None was not given."""
     _check_variables({**options, "config": config})
-    values: dict[str, Any] = {}
-    places: dict[str, str] = {}
-    config = config or (Path(named) if (named := os.environ.get(f"{PREFIX}CONFIG")) else None)
-    variables = {name: os.environ.get(_variable(name)) or None for name in Settings.model_fields}
-    for layer, place in (
-        (_read_toml(config) if config else {}, lambda name: f"{config}, {name}"),
-        (variables, _variable),
-        (options, lambda name: "--field" if name == "fields" else f"--{name.replace('_', '-')}"),
-    ):
-        given = {name: value for name, value in layer.items() if value is not None}
-        if "kafka" in given or "input" in given:
-            values |= {"kafka": None, "input": None}
-        values |= given
-        places |= {name: place(name) for name in given}
+    config = config or (Path(named) if (named := os.environ.get(_variable("config"))) else None)
+    given = {name: value for name, value in options.items() if value is not None}
+    variables = EnvSettingsSource(_Variables)()
+    # BaseSettings would merge the layers' tables, where a field mapping must replace the one below it.
+    layers = ChainMap(given, variables, _read_toml(config) if config else {})
+    source = next((layer for layer in layers.maps if layer.keys() & _SOURCES), {})
     try:
-        return Settings(**values)
+        return Settings(**{**layers, **{name: source.get(name) for name in _SOURCES}})
     except ValidationError as error:
+        places = {name: f"{config}, {name}" for name in layers} | {
+            name: _variable(name) for name in variables
+        }
+        places |= {name: "--field" if name == "fields" else f"--{name.replace('_', '-')}" for name in given}
         raise MonitorError(_one_line(error, places)) from None
 
 

@@ -109,3 +109,13 @@ def test_the_variables_of_a_kubernetes_service_are_no_typos(monkeypatch, service
 def test_the_manual_has_every_setting():
     manual = (Path(__file__).parents[2] / "docs" / "service.md").read_text()
     assert set(Settings.model_fields) <= set(re.findall(r"`(\w+)`", manual))
+
+
+def test_a_field_mapping_replaces_the_one_below_it(config):
+    config.write_text('[fields]\nuser = "account.id"\n')
+    assert load_settings({"fields": {"text": "body"}}, config).fields == {"text": "body"}
+
+
+def test_only_loading_reads_the_variables(monkeypatch):
+    monkeypatch.setenv("MONITOR_KAFKA", "broker:9092")
+    assert (Settings().kafka, load_settings({}).kafka) == (None, "broker:9092")
