@@ -121,6 +121,7 @@ class Engine:
         return Alert(
             id=_alert_id(self.deployment, trigger.user, state.episode, state.k, record),
             reason=reason,
+            concern=self.model.concern(state.evidence),
             user=trigger.user,
             k=state.k,
             risk=state.risk,
@@ -180,6 +181,7 @@ def alert_after_verdict(answered: Alert, state: UserState, model: Model, version
         update={
             "id": _alert_id(answered.id, state.k),
             "reason": "threshold",
+            "concern": model.concern(state.evidence),
             "k": state.k,
             "risk": state.risk,
             "threshold": state.case.threshold,

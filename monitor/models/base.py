@@ -64,6 +64,10 @@ class Model(ABC):
         """The terms that raise this evidence's risk most, for an alert to show."""
         return []
 
+    def concern(self, evidence: bytes) -> str | None:
+        """The risk that this evidence points to most, if the model tells several apart. Alerts name it."""
+        return None
+
     @property
     def cautions(self) -> tuple[str, ...]:
         """What whoever trains this model should be told about its file or its costs."""

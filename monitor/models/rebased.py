@@ -36,6 +36,9 @@ class Rebased(Model):
     def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:
         return self.model.weightiest_terms(evidence, most)
 
+    def concern(self, evidence: bytes) -> str | None:
+        return self.model.concern(evidence)
+
     def _moved(self, risk: Risk) -> Risk:
         scaled = risk * math.exp(self.shift)
         return scaled / (scaled + (1 - risk))
