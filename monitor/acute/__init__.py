@@ -1,0 +1,5 @@
+"""The acute screen, which hears a writer's own statement that they are in danger."""
+
+from monitor.acute.screen import Heard, Screen
+
+__all__ = ["Heard", "Screen"]
