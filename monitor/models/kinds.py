@@ -41,5 +41,5 @@ def _installed(kind: str) -> str | None:
 
 
 register("linear", "monitor.models.linear.model:LinearModel")
-register("composed", "monitor.models.composed:ComposedModel")
+register("composed", "monitor.models.composed.model:ComposedModel")
 register("starter", "monitor.models.starter.model:StarterModel")

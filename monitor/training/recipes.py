@@ -52,7 +52,7 @@ def find_recipe(text: str) -> NamedRecipe:
 
 
 def summary(name: str) -> str:
-    return inspect.getdoc(_maker(name)) or ""
+    return (inspect.getdoc(_maker(name)) or "").partition("\n")[0]
 
 
 def default_options(name: str) -> dict[str, object]:

@@ -12,7 +12,7 @@ from monitor.evaluation.results import evaluate
 from monitor.model_file import ModelFile
 from monitor.training import train as training
 from monitor.training.recipes import RECIPES, find_recipe
-from tests.recipes.pages import corpus_of
+from tests.recipes.inputs import corpus_of
 
 MANUAL = Path(__file__).parents[2] / "docs" / "recipes.md"
 

@@ -26,7 +26,7 @@ from tests.invariants import (
     assert_one_by_one_changes_nothing,
     run,
 )
-from tests.recipes.pages import corpus_of
+from tests.recipes.inputs import corpus_of
 from tests.service.harness import assert_store_equals_replay, save, serve_input
 from tests.strategies import UNKNOWN_TEXTS, feeds
 
@@ -144,8 +144,8 @@ def test_the_smallest_corpus_trains_and_a_wordless_one_is_refused(recipe):
         train(corpus_of([[""]] * 5, [["123"]] * 5), recipe)
 
 
-def test_the_size_of_a_page_changes_nothing(recipe, model_of, invented_test, monkeypatch):
+def test_the_size_of_a_block_changes_nothing(recipe, model_of, invented_test, monkeypatch):
     engine, feed = model_of(recipe).engine(own_policy(recipe)), invented_test.writings[:300]
-    on_one_page = run(engine, feed)
-    monkeypatch.setattr("monitor.models.composed.model.PAGE_WRITINGS", 7)
-    assert run(engine, feed) == on_one_page
+    in_one_block = run(engine, feed)
+    monkeypatch.setattr("monitor.models.composed.model.BLOCK_WRITINGS", 7)
+    assert run(engine, feed) == in_one_block

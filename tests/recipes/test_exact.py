@@ -10,7 +10,7 @@ from pytest import approx
 from monitor.training.composed import Concepts, NaiveBayes, Ss3, TellingWords, WhiteList
 from monitor.training.composed.papers import _tvt
 from monitor.training.train import train
-from tests.recipes.pages import corpus_of, sample_of, values
+from tests.recipes.inputs import corpus_of, sample_of, values
 from tests.requirements import unavailable
 
 # One writing a chunk. Among controls "day" weighs log2(1 + 1/4) and "sun" log2(1 + 3/4): 0.28507 and 0.71493

@@ -6,7 +6,7 @@ from monitor.corpora.liwc import read_dictionary
 from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.models.composed.features.lexicon import Lexicon
-from monitor.models.composed.features.units import cut
+from monitor.models.composed.features.units import terms_of
 from monitor.odds import probability
 from monitor.training.composed import (
     POSTING,
@@ -17,32 +17,32 @@ from monitor.training.composed import (
     Statistics,
     WordLists,
 )
-from tests.recipes.pages import page_of, sample_of, values
+from tests.recipes.inputs import batch_of, sample_of, values
 
 DICTIONARY = "%\n1\tsad\n2\tself\n30\tsun\n%\ncry*\t1\nmy\t2\nmy fault\t1\t2\nsun\t30\n"
 CATEGORIES = {"sad": ["cry*", "my fault"], "self": ["my", "my fault"], "sun": ["sun"]}
 
 
 def test_no_term_or_phrase_spans_two_writings():
-    page = page_of("let me", "down now", "", "let")
-    terms = cut(page, "ngrams")
+    batch = batch_of("let me", "down now", "", "let")
+    terms = terms_of(batch, "ngrams")
     assert [terms.spell(at) for at in range(terms.bounds[-1])] == [
         *("let", "let me", "me", "down", "down now", "now", "let")
     ]
     assert terms.bounds.tolist() == [0, 3, 6, 6, 7]
-    assert Lexicon({"a": ["me down", "let me"]})(page)[:, 0].tolist() == [1, 0, 0, 0]
+    assert Lexicon({"a": ["me down", "let me"]})(batch)[:, 0].tolist() == [1, 0, 0, 0]
 
 
 def test_hour_and_weekend_are_in_utc_and_belong_to_their_own_writing():
     late = Writing(user="u", text="hi", time="2024-01-05T23:30-02:00")
-    terms = cut(page_of("yo", late.model_copy(update={"text": ""}), late, "", late), "timed-ngrams")
+    terms = terms_of(batch_of("yo", late.model_copy(update={"text": ""}), late, "", late), "timed-ngrams")
     assert terms.bounds.tolist() == [0, 1, 1, 4, 4, 7]
     assert [terms.spell(at) for at in range(4)] == ["yo", "<hour 1>", "<weekend>", "hi"]
 
 
 def test_hashes_that_model_files_hold_stay_as_they_are():
-    page = page_of("so very sad")
-    assert [int(cut(page, unit).hashes[-2]) for unit in ("ngrams", "char3")] == [
+    batch = batch_of("so very sad")
+    assert [int(terms_of(batch, unit).hashes[-2]) for unit in ("ngrams", "char3")] == [
         11118342203667869192,
         5006967871129503182,
     ]

@@ -7,12 +7,12 @@ import pytest
 from monitor.errors import MonitorError
 from monitor.model_file import ModelFile
 from monitor.models import archive
-from monitor.models.composed import ComposedModel
+from monitor.models.composed.model import ComposedModel
 from monitor.training.composed import ComposedRecipe, Concepts, Leads, Ss3, UnslaRules
 from monitor.training.recipes import RECIPES, NamedRecipe
 from monitor.training.train import train
 
-# Between them, these have every kind of piece.
+# Between them, these have every kind of component.
 VARIED = ["unsla", "uqam", "lyr", "chepe"]
 REFUSALS = (ValueError, KeyError, TypeError)
 
@@ -68,7 +68,7 @@ def test_a_damaged_outline_is_refused_in_one_line(old, new, model_of):
         ModelFile.from_bytes(archive.pack(manifest, damaged))
 
 
-def test_an_outline_of_another_piece_is_no_model():
+def test_an_outline_of_another_component_is_no_model():
     with pytest.raises(TypeError):
         ComposedModel.from_parts({"outline": np.frombuffer(orjson.dumps({"Leads": {}}), np.uint8)})
 

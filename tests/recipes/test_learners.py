@@ -10,7 +10,7 @@ from river import naive_bayes, neighbors
 from monitor.odds import probability
 from monitor.training.composed import BagOfTerms, Logistic, Margin, NaiveBayes, Neighbours, RandomForest, Tree
 from monitor.training.composed.learners import scales
-from tests.recipes.pages import sample_of, values
+from tests.recipes.inputs import sample_of, values
 
 _random = np.random.default_rng(0)
 LABELS = _random.random(300) < 0.3

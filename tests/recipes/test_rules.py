@@ -11,7 +11,7 @@ from monitor.odds import log_odds
 from monitor.policies.base import Scores
 from monitor.policies.costs import Costs
 from monitor.training.train import train
-from tests.recipes.pages import corpus_of
+from tests.recipes.inputs import corpus_of
 
 SURE = 0.9999
 STRUGGLE = "Lately I feel empty most days. I feel like a burden. Honestly I can't sleep at night 😞"

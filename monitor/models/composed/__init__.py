@@ -1,5 +1,4 @@
-"""Models put together from readers, classifiers and a stopping rule."""
+"""The models of published eRisk systems, composed from features, classifiers and a stopping rule.
 
-from monitor.models.composed.model import ComposedModel
-
-__all__ = ["ComposedModel"]
+This package scores, and `monitor.training.composed` fits. Start at `reader.py`, and then `model.py`.
+"""

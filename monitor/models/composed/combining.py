@@ -1,4 +1,4 @@
-"""Readers made of readers."""
+"""Readers that are built from others: features side by side, a classifier on them, and a mean of scores."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ from pydantic import Field, model_validator
 
 from monitor.features.batches import Batch
 from monitor.messages import Writing
-from monitor.models.composed.features.page import Page
+from monitor.models.composed.components import Numbers, require
+from monitor.models.composed.features.tokenized import TokenizedBatch
 from monitor.models.composed.heads import Head, row_sums
-from monitor.models.composed.pieces import Numbers, require
 from monitor.models.composed.reader import Reader, Reading, join_evidence, split_evidence
 from monitor.odds import log_odds, probability
 
@@ -30,17 +30,17 @@ class Joined(Reader):
     def cautions(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(line for member in self.members for line in member.cautions))
 
-    def read(self, evidence: Sequence[bytes], page: Page) -> Reading:
+    def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
         sections = split_evidence(evidence, len(self.members))
-        readings = [member.read(own, page) for member, own in zip(self.members, sections, strict=True)]
+        readings = [member.read(own, batch) for member, own in zip(self.members, sections, strict=True)]
         after, values, informative = zip(*readings, strict=True)
         return Reading(join_evidence(*after), np.hstack(values), np.logical_or.reduce(informative))
 
-    def cues(self, evidence: bytes) -> dict[str, float]:
-        cues: Counter[str] = Counter()
+    def term_weights(self, evidence: bytes) -> dict[str, float]:
+        weights: Counter[str] = Counter()
         for member, (own,) in zip(self.members, split_evidence([evidence], len(self.members)), strict=True):
-            cues.update(member.cues(own))
-        return dict(cues)
+            weights.update(member.term_weights(own))
+        return dict(weights)
 
 
 class Averaged(Joined):
@@ -50,8 +50,8 @@ class Averaged(Joined):
     def names(self) -> tuple[str, ...]:
         return ("",)
 
-    def read(self, evidence: Sequence[bytes], page: Page) -> Reading:
-        reading = super().read(evidence, page)
+    def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
+        reading = super().read(evidence, batch)
         mean = row_sums(probability(reading.values)) / reading.values.shape[1]
         return reading._replace(values=log_odds(np.clip(mean, 1e-9, 1 - 1e-9))[:, None])
 
@@ -78,22 +78,24 @@ class Classified(Reader):
         return self.features.cautions + self.head.cautions
 
     @cached_property
-    def _blank_page(self) -> Page:
-        return Page(Batch([Writing(user="anyone", text="")], np.array([0, 1])))
+    def _empty_writing(self) -> TokenizedBatch:
+        return TokenizedBatch(Batch([Writing(user="anyone", text="")], np.array([0, 1])))
 
-    def read(self, evidence: Sequence[bytes], page: Page) -> Reading:
-        reading = self.features.read(evidence, page)
+    def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
+        reading = self.features.read(evidence, batch)
         return reading._replace(values=self.head.log_odds(reading.values)[:, None])
 
-    def cues(self, evidence: bytes) -> dict[str, float]:
-        """The features' own terms, and each named column by how far the score falls if it were usual."""
-        cues, names = self.features.cues(evidence), self.features.names
+    def term_weights(self, evidence: bytes) -> dict[str, float]:
+        """The features' own terms, and how far each named column lifts the score above a control's."""
+        weights, names = self.features.term_weights(evidence), self.features.names
         named = [column for column, name in enumerate(names) if name]
         if named:
-            rows = np.repeat(self.features.read([evidence], self._blank_page).values, len(named) + 1, axis=0)
+            rows = np.repeat(
+                self.features.read([evidence], self._empty_writing).values, len(named) + 1, axis=0
+            )
             excess = rows[0, named] - self.usual[named]
             rows[np.arange(len(named)), named] = self.usual[named]
             *without, score = self.head.log_odds(rows).tolist()
             for column, lower, above in zip(named, without, excess > 0, strict=True):
-                cues[f"<{'more' if above else 'fewer'}: {names[column]}>"] = score - lower
-        return cues
+                weights[f"<{'more' if above else 'fewer'}: {names[column]}>"] = score - lower
+        return weights

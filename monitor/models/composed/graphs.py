@@ -10,9 +10,9 @@ from pydantic import model_validator
 from monitor.arrays import Bools, Floats, Indices, Ints, as_rows
 from monitor.compiled import compiled
 from monitor.features.vocabulary import UNKNOWN, Vocabulary
-from monitor.models.composed.features.page import Page
-from monitor.models.composed.features.units import cut
-from monitor.models.composed.pieces import Numbers, require
+from monitor.models.composed.components import Numbers, require
+from monitor.models.composed.features.tokenized import TokenizedBatch
+from monitor.models.composed.features.units import terms_of
 from monitor.models.composed.reader import (
     Reader,
     Reading,
@@ -52,14 +52,14 @@ class GraphSimilarities(Reader):
             f"written, up to {len(self.edges) * 8 / 1000:,.0f} kB.",
         )
 
-    def read(self, evidence: Sequence[bytes], page: Page) -> Reading:
-        pairs = cut(page, "pairs")
+    def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
+        pairs = terms_of(batch, "pairs")
         known = self.edges.find(pairs.hashes)
         packed_sums, graphs = split_evidence(evidence, 2)
         sums = as_rows(packed_sums, _SUMS)
-        so_far, informative = np.empty((len(page.writings), _SUMS)), np.zeros(len(page.writings), np.bool_)
+        so_far, informative = np.empty((len(batch.writings), _SUMS)), np.zeros(len(batch.writings), np.bool_)
         weights = np.zeros(len(self.edges), np.int32)
-        for user, (start, end) in enumerate(pairwise(page.bounds)):
+        for user, (start, end) in enumerate(pairwise(batch.bounds)):
             edges, counts = _unpack(graphs[user])
             weights[edges] = counts
             term_bounds, own = pairs.bounds[start : end + 1], slice(start, end)
@@ -75,7 +75,7 @@ class GraphSimilarities(Reader):
             columns += [shared / smaller, ratios / larger, ratios / smaller]
         return Reading(join_evidence(as_evidence(sums), graphs), np.column_stack(columns), informative)
 
-    def cues(self, evidence: bytes) -> dict[str, float]:
+    def term_weights(self, evidence: bytes) -> dict[str, float]:
         edges, _ = _unpack(split_evidence([evidence], 2)[1][0])
         only_at_risk = edges[self.prototypes[edges, 0] == 0]
         return {self.edges.spellings[edge]: float(self.prototypes[edge, 1]) for edge in only_at_risk}

@@ -1,6 +1,6 @@
-"""Trained classifiers as arrays: from rows of numbers to log-odds.
+"""Classifier heads: a trained classifier as arrays, which maps rows of features to log-odds.
 
-The sums run in compiled loops. A matrix product's last digits would depend on the size of the batch.
+The sums run in compiled loops, because a matrix product's last digits would depend on the size of the batch.
 """
 
 from abc import abstractmethod
@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from monitor.arrays import Floats, Ints
 from monitor.compiled import compiled
-from monitor.models.composed.pieces import Integers, Numbers, Piece, require
+from monitor.models.composed.components import Component, Integers, Numbers, require
 from monitor.odds import log_odds
 
 LEAF = -1
@@ -21,7 +21,7 @@ _LEAST_DENSITY = 1e-9
 _LEAST_SHARE = 1e-4
 
 
-class Head(Piece):
+class Head(Component):
     @property
     @abstractmethod
     def width(self) -> int:
@@ -36,6 +36,8 @@ class Head(Piece):
 
 
 class Linear(Head):
+    """Logistic regression, or a linear support vector machine."""
+
     weights: Numbers
     intercept: float
 
@@ -104,7 +106,7 @@ class Trees(Head):
 
 
 class Vote(Head):
-    """The share at risk among the training users most like a row, whose columns are its likeness to each."""
+    """The share at risk among the most similar training users. A row holds its similarity to each."""
 
     labels: Integers
     voters: int = Field(gt=0)
@@ -191,12 +193,12 @@ def _walk(rows: Floats, roots: Ints, tested: Ints, values: Floats, above: Ints) 
 
 
 @compiled
-def _vote(likeness: Floats, labels: Ints, voters: int) -> Floats:
-    shares, best, votes = np.empty(len(likeness)), np.empty(voters), np.zeros(voters)
-    for row in range(len(likeness)):
+def _vote(similarity: Floats, labels: Ints, voters: int) -> Floats:
+    shares, best, votes = np.empty(len(similarity)), np.empty(voters), np.zeros(voters)
+    for row in range(len(similarity)):
         best[:] = -np.inf
         for other in range(len(labels)):
-            at, own = voters - 1, likeness[row, other]
+            at, own = voters - 1, similarity[row, other]
             if own > best[at]:
                 while at and own > best[at - 1]:
                     best[at], votes[at] = best[at - 1], votes[at - 1]
@@ -208,12 +210,12 @@ def _vote(likeness: Floats, labels: Ints, voters: int) -> Floats:
 
 @compiled
 def _vote_by_distance(rows: Floats, by_column: Floats, labels: Ints, voters: int) -> Floats:
-    shares, likeness = np.empty(len(rows)), np.empty((1, len(labels)))
+    shares, similarity = np.empty(len(rows)), np.empty((1, len(labels)))
     for row in range(len(rows)):
-        likeness[:] = 0
+        similarity[:] = 0
         for column in range(rows.shape[1]):
             own = rows[row, column]
             for other in range(len(labels)):
-                likeness[0, other] -= (own - by_column[column, other]) ** 2
-        shares[row] = _vote(likeness, labels, voters)[0]
+                similarity[0, other] -= (own - by_column[column, other]) ** 2
+        shares[row] = _vote(similarity, labels, voters)[0]
     return shares

@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, as_rows
 from monitor.compiled import compiled
-from monitor.models.composed.features.page import Page
+from monitor.models.composed.features.tokenized import TokenizedBatch
 from monitor.models.composed.reader import (
     Reader,
     Reading,
@@ -30,15 +30,15 @@ class LabelSequence(Reader):
     def names(self) -> tuple[str, ...]:
         return _NAMES
 
-    def read(self, evidence: Sequence[bytes], page: Page) -> Reading:
+    def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
         inner, packed = split_evidence(evidence, 2)
-        inner, scores, informative = self.labeller.add(inner, page, restart=True)
+        inner, scores, informative = self.labeller.add(inner, batch, restart=True)
         counts = as_rows(packed, _CHANGES + 1)
-        values = _follow(scores[:, 0] > 0, informative, page.bounds, counts)
+        values = _follow(scores[:, 0] > 0, informative, batch.bounds, counts)
         return Reading(join_evidence(inner, as_evidence(counts)), values, informative)
 
-    def cues(self, evidence: bytes) -> dict[str, float]:
-        return self.labeller.cues(split_evidence([evidence], 2)[0][0])
+    def term_weights(self, evidence: bytes) -> dict[str, float]:
+        return self.labeller.term_weights(split_evidence([evidence], 2)[0][0])
 
 
 @compiled

@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 
 from monitor.arrays import Floats, Ints, as_rows
 from monitor.compiled import compiled
+from monitor.models.composed.components import require
 from monitor.models.composed.features import statistics
 from monitor.models.composed.features.lexicon import Lexicon
-from monitor.models.composed.features.page import Page
-from monitor.models.composed.pieces import require
+from monitor.models.composed.features.tokenized import TokenizedBatch
 from monitor.models.composed.reader import Reader, Reading, as_evidence
 
 Entries = tuple[tuple[str, tuple[str, ...]], ...]
@@ -36,10 +36,10 @@ class CategoryRates(Reader):
     def _lexicon(self) -> Lexicon:
         return _shared_lexicon(self.categories)
 
-    def read(self, evidence: Sequence[bytes], page: Page) -> Reading:
-        counts = page.derived(self._lexicon)
+    def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
+        counts = batch.cached(self._lexicon)
         totals = as_rows(evidence, len(self.categories) + 1)
-        so_far = _total(np.column_stack([counts, page.per_writing(page.is_word)]), page.bounds, 0, totals)
+        so_far = _total(np.column_stack([counts, batch.per_writing(batch.is_word)]), batch.bounds, 0, totals)
         rates = so_far[:, :-1] / np.maximum(so_far[:, -1:], 1)
         return Reading(as_evidence(totals), np.sqrt(rates), np.asarray(counts.any(axis=1)))
 
@@ -58,17 +58,17 @@ class Ratios(Reader):
     def names(self) -> tuple[str, ...]:
         return self.ratios
 
-    def read(self, evidence: Sequence[bytes], page: Page) -> Reading:
-        measures = page.derived(statistics.measure)
+    def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
+        measures = batch.cached(statistics.measure)
         totals = as_rows(evidence, measures.shape[1])
-        so_far = _total(measures, page.bounds, statistics.EXTREMES, totals)
+        so_far = _total(measures, batch.bounds, statistics.EXTREMES, totals)
         values = np.log1p(statistics.ratios(so_far, self.ratios))
         return Reading(as_evidence(totals), values, np.zeros(len(values), np.bool_))
 
 
 @lru_cache(8)
 def _shared_lexicon(categories: Entries) -> Lexicon:
-    """A page counts once for each lexicon, so every fold's reader is given the same one."""
+    """A batch caches its counts by lexicon, so every fold's reader is given the same one."""
     return Lexicon(dict(categories))
 
 

@@ -1,4 +1,8 @@
-"""A reader follows each user's history, and has a row of numbers after every writing."""
+"""The interface of features and scores that are updated with each writing.
+
+A *reader* keeps a summary of each user's history, its evidence, and gives a row of numbers after every
+writing. Readers nest: a classifier is a reader that takes its features from another.
+"""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -7,17 +11,19 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from monitor.arrays import Bools, Floats
-from monitor.models.composed.features.page import Page
-from monitor.models.composed.pieces import Piece
+from monitor.models.composed.components import Component
+from monitor.models.composed.features.tokenized import TokenizedBatch
 
 
 class Reading(NamedTuple):
+    """Each user's new evidence. For each writing, a row of values and whether it held anything known."""
+
     evidence: list[bytes]
     values: Floats
     informative: Bools
 
 
-class Reader(Piece):
+class Reader(Component):
     """A new user's evidence is `b""`. An empty writing must leave the values as they were."""
 
     @property
@@ -26,9 +32,10 @@ class Reader(Piece):
         """One for each column. It is empty where the column would tell a reviewer nothing."""
 
     @abstractmethod
-    def read(self, evidence: Sequence[bytes], page: Page) -> Reading: ...
+    def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
+        """Add each user's new writings to their evidence."""
 
-    def cues(self, evidence: bytes) -> dict[str, float]:
+    def term_weights(self, evidence: bytes) -> dict[str, float]:
         """The terms in this evidence that lean towards risk, and how far."""
         return {}
 

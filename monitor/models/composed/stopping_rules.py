@@ -1,4 +1,7 @@
-"""`paper`: the stopping rules of published systems. They read a model's own scores, not the risk."""
+"""`--policy paper`: the rules by which published systems decide to alert.
+
+They read a model's own scores, and not the calibrated risk.
+"""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -8,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from monitor.arrays import Bools, Floats, Ints
-from monitor.models.composed.pieces import Piece
+from monitor.models.composed.components import Component
 from monitor.odds import probability
 from monitor.policies.base import CHUNKS, Scores
 
@@ -18,7 +21,7 @@ _ROUNDING = 1e-9
 _CERTAIN = 0.9995
 
 
-class Rule(Piece):
+class Rule(Component):
     columns: ClassVar[int] = 1
     """How many scores the rule reads."""
     from_chunk: int = Field(default=1, ge=0, le=CHUNKS)
@@ -61,7 +64,11 @@ class Leads(Rule):
 
 
 class UnslaRules(Rule):
-    """Reads TVT with naive Bayes, TVT with a forest, bag of words, the tree, and 1 for a whole white list."""
+    """The rule for each chunk of UNSL's submission, UNSLA. docs/recipes.md has them as a table.
+
+    Its scores are TVT with naive Bayes, TVT with a forest, bag of words, the tree, and a last one that is
+    positive once the user has written the whole white list.
+    """
 
     columns: ClassVar[int] = 5
 

@@ -1,4 +1,4 @@
-"""A running sum of table rows, one for each term written: bags of words, concept spaces and SS3."""
+"""Scores that add up a fixed vector for each term written: bags of words, concept spaces and SS3."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -9,9 +9,9 @@ from pydantic import model_validator
 from monitor.arrays import Bools, Flags, Floats, Indices, Ints, as_rows
 from monitor.compiled import compiled
 from monitor.features.vocabulary import UNKNOWN, Vocabulary
-from monitor.models.composed.features.page import Page
-from monitor.models.composed.features.units import Unit, cut
-from monitor.models.composed.pieces import Numbers, require
+from monitor.models.composed.components import Numbers, require
+from monitor.models.composed.features.tokenized import TokenizedBatch
+from monitor.models.composed.features.units import Unit, terms_of
 from monitor.models.composed.reader import (
     Reader,
     Reading,
@@ -21,7 +21,7 @@ from monitor.models.composed.reader import (
 )
 
 # Where sums alone would do, evidence also notes which of this many terms were written, to name them later.
-_CUES_KEPT = 2048
+_TERMS_NOTED = 2048
 
 
 class TermSums(Reader):
@@ -29,6 +29,7 @@ class TermSums(Reader):
     vocabulary: Vocabulary
     """The terms that lean most towards risk come first."""
     leanings: Numbers
+    """How strongly each term points to risk. It serves only to explain an alert."""
     table: Numbers
     """A row for each term."""
     once: bool = False
@@ -46,24 +47,24 @@ class TermSums(Reader):
     def names(self) -> tuple[str, ...]:
         return ("",) * int(self.table.shape[1])
 
-    def read(self, evidence: Sequence[bytes], page: Page) -> Reading:
-        return self.add(evidence, page, restart=False)
+    def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
+        return self.add(evidence, batch, restart=False)
 
-    def add(self, evidence: Sequence[bytes], page: Page, restart: bool) -> Reading:
+    def add(self, evidence: Sequence[bytes], batch: TokenizedBatch, restart: bool) -> Reading:
         """With `restart`, each writing's row holds its own sums."""
-        terms = cut(page, self.unit)
+        terms = terms_of(batch, self.unit)
         packed_sums, packed_seen = split_evidence(evidence, 2)
-        noted = len(self.vocabulary) if self.once else min(len(self.vocabulary), _CUES_KEPT)
+        noted = len(self.vocabulary) if self.once else min(len(self.vocabulary), _TERMS_NOTED)
         sums = as_rows(packed_sums, self.table.shape[1] + 1)
         seen = as_rows(packed_seen, noted // 8 + 1, np.uint8)
         known = self.vocabulary.find(terms.hashes)
         has_content, once, mean = self.vocabulary.has_content, self.once, self.mean
         values, informative = _add(
-            known, terms.bounds, page.bounds, self.table, has_content, once, mean, restart, sums, seen
+            known, terms.bounds, batch.bounds, self.table, has_content, once, mean, restart, sums, seen
         )
         return Reading(join_evidence(as_evidence(sums), as_evidence(seen)), values, informative)
 
-    def cues(self, evidence: bytes) -> dict[str, float]:
+    def term_weights(self, evidence: bytes) -> dict[str, float]:
         seen = np.frombuffer(split_evidence([evidence], 2)[1][0], np.uint8)
         terms = np.unpackbits(seen, bitorder="little").nonzero()[0]
         terms = terms[self.vocabulary.has_content[terms] & (self.leanings[terms] > 0)]

@@ -11,7 +11,7 @@ from monitor.models.composed.features.units import Unit
 from monitor.models.composed.post_labels import LabelSequence
 from monitor.models.composed.reader import Reader
 from monitor.models.composed.term_sums import TermSums
-from monitor.training.composed.study import Sample
+from monitor.training.composed.samples import Sample
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class PostLabels:
 
 @dataclass(frozen=True)
 class Ss3:
-    """SS3 (Burdisso, Errecalde and Montes y Gómez, 2019): by how much the positive class's sum leads."""
+    """SS3: a history's sum of word values for the class at risk, less its sum for the controls."""
 
     smoothness: float = 0.455
     significance: float = 1.0

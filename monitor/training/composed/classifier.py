@@ -11,7 +11,7 @@ from monitor.models.composed.model import running_counts
 from monitor.models.composed.reader import Reader
 from monitor.policies.base import CHUNKS
 from monitor.training.composed.learners import Learner
-from monitor.training.composed.study import Part, Sample
+from monitor.training.composed.samples import Part, Sample
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Classifier:
             if self.held_out
             else [(features, sample)]
         )
-        shown = [block for reader, users in sources for block in self._rows(reader, users)]
-        rows, labels = (np.concatenate(blocks) for blocks in zip(*shown, strict=True))
+        blocks = [block for reader, users in sources for block in self._rows(reader, users)]
+        rows, labels = map(np.concatenate, zip(*blocks, strict=True))
         head = self.learner.fit(rows, labels, sample.random)
         return Classified(features=features, head=head, usual=rows[~labels].mean(axis=0))
 
@@ -43,16 +43,16 @@ class Classifier:
         return readers[0] if len(readers) == 1 else Joined(members=readers)
 
     def _rows(self, reader: Reader, sample: Sample) -> Iterator[tuple[Floats, Bools]]:
-        examples = sample.study.examples
+        examples = sample.training_set.examples
         chunks = np.array([*self.prefixes, CHUNKS])
-        for users, page in sample.pages():
-            _, values, informative = reader.read([b""] * len(users), page)
+        for users, batch in sample.batches():
+            _, values, informative = reader.read([b""] * len(users), batch)
             ends = examples.chunk_ends[users][:, chunks - 1]
-            rows = page.bounds[:-1, None] + ends - 1
+            rows = batch.bounds[:-1, None] + ends - 1
             labels = np.broadcast_to(examples.labels[users, None], rows.shape)
             wanted = (ends > 0) & (labels | self.prefixes_of_controls | (chunks == CHUNKS))
             # No decision falls before the first evidence, so such a prefix has nothing to teach.
-            wanted &= (running_counts(informative, page.bounds)[rows] > 0) | (chunks == CHUNKS)
+            wanted &= (running_counts(informative, batch.bounds)[rows] > 0) | (chunks == CHUNKS)
             yield values[rows[wanted]], labels[wanted]
 
 

@@ -1,4 +1,4 @@
-"""Concise Semantic Analysis (Li et al., 2011), and Temporal Variation of Terms (Errecalde et al., 2017)."""
+"""Concise Semantic Analysis (CSA) and Temporal Variation of Terms (TVT). papers.py has the sources."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +8,15 @@ from scipy.sparse import csr_array
 
 from monitor.arrays import Floats
 from monitor.models.composed.reader import Reader
-from monitor.training.composed.study import Sample
+from monitor.training.composed.samples import Sample
 
 
 @dataclass(frozen=True)
 class Concepts:
-    """A history as the mean of its words' places among concepts.
+    """A history as the mean of its words' vectors, which say how typical a word is of each concept.
 
-    The concepts are the controls' histories, the histories at risk, and the latter's first 1 to `f` chunks.
+    A concept is a set of training documents. CSA has two: the controls' histories and the histories at risk.
+    TVT adds `f` more: the first chunk of the histories at risk, their first two chunks, and so on.
     """
 
     f: int = 0

@@ -1,4 +1,4 @@
-"""Features that learn nothing."""
+"""Features that need no fitting: word lists and statistics."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from monitor.models.composed.features.lexicon import Categories
 from monitor.models.composed.rates import CategoryRates, Ratios
 from monitor.models.composed.reader import Reader
-from monitor.training.composed.study import Sample
+from monitor.training.composed.samples import Sample
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""river's learners, taught one row at a time and then read out as the arrays that scoring uses."""
+"""Classifiers on rows of features. river learns each, and it is then copied into arrays for scoring."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -17,12 +17,12 @@ Random = np.random.Generator
 
 class Learner(Protocol):
     def fit(self, rows: Floats, labels: Bools, random: Random) -> heads.Head:
-        """There are rows of both classes."""
+        """Learn from a row of features for each example. Both classes are among them."""
 
 
 @dataclass(frozen=True)
 class NaiveBayes:
-    """Gaussian."""
+    """Gaussian naive Bayes."""
 
     def learn(self, rows: Floats, labels: Bools, random: Random) -> naive_bayes.GaussianNB:
         learner = naive_bayes.GaussianNB()
@@ -32,10 +32,10 @@ class NaiveBayes:
 
     def fit(self, rows: Floats, labels: Bools, random: Random) -> heads.Head:
         learner = self.learn(rows, labels, random)
-        bells = [[learner.gaussians[label][at] for at in range(rows.shape[1])] for label in (False, True)]
+        gaussians = [[learner.gaussians[label][at] for at in range(rows.shape[1])] for label in (False, True)]
         return heads.Gaussians(
-            means=np.array([[bell.mu for bell in own] for own in bells]),
-            variances=np.array([[bell.sigma**2 for bell in own] for own in bells]),
+            means=np.array([[one.mu for one in own] for own in gaussians]),
+            variances=np.array([[one.sigma**2 for one in own] for own in gaussians]),
             prior=math.log(learner.p_class(True) / learner.p_class(False)),
         )
 

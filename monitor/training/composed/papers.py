@@ -1,6 +1,15 @@
 """The systems of eRisk 2017, and SS3. docs/recipes.md says what is each paper's, and what stands in.
 
-A function's parameters are its recipe's options, and `monitor recipes` shows its docstring.
+A function's parameters are its recipe's options. `monitor recipes` shows the first line of its docstring.
+The sources are:
+
+[overview] Losada, Crestani and Parapar (2017), "CLEF 2017 eRisk Overview: Early Risk Prediction on the
+    Internet: Experimental Foundations". Its section 2.2 outlines each team's system.
+[UNSL] The paper by Universidad Nacional de San Luis on its submission to eRisk 2017. It takes CSA from Li,
+    Xiong, Zhang, Liu and Li (2011), and TVT from Errecalde, Villegas, Funez, Garciarena Ucelay and Cagnina.
+[pyss3] The library by SS3's authors, https://github.com/sergioburdisso/pyss3. It names the method's paper: "A
+    text classification framework for simple and effective early depression detection over social media
+    streams", doi:10.1016/j.eswa.2019.05.023.
 """
 
 from pathlib import Path
@@ -55,34 +64,52 @@ _EARLY = (1, 3)
 
 
 def csa(classifier: LearnerName = "nb", p: Probability = 0.8) -> ComposedRecipe:
-    """Concise Semantic Analysis with a classifier"""
+    """Concise Semantic Analysis with a classifier
+
+    Source: [UNSL].
+    """
     return ComposedRecipe((Classifier((Concepts(),), _LEARNERS[classifier]),), Threshold(p=p))
 
 
 def tvt_nb(f: EarlyChunks = 4, p: Probability = 0.8) -> ComposedRecipe:
-    """Temporal Variation of Terms with naive Bayes"""
+    """Temporal Variation of Terms with naive Bayes
+
+    Source: [UNSL].
+    """
     return ComposedRecipe((_tvt(f, NaiveBayes()),), Threshold(p=p))
 
 
 def tvt_rf(f: EarlyChunks = 4, p: Probability = 0.8) -> ComposedRecipe:
-    """Temporal Variation of Terms with a random forest"""
+    """Temporal Variation of Terms with a random forest
+
+    Source: [UNSL].
+    """
     return ComposedRecipe((_tvt(f, RandomForest()),), Threshold(p=p))
 
 
 def bow(p: Probability = 0.8) -> ComposedRecipe:
-    """Boolean bag of words with naive Bayes"""
+    """Boolean bag of words with naive Bayes
+
+    Source: [UNSL].
+    """
     return ComposedRecipe((BagOfTerms("words", boolean=True),), Threshold(p=p))
 
 
 def char3(p: Probability = 0.8) -> ComposedRecipe:
-    """Character 3-grams with naive Bayes"""
+    """Character 3-grams with naive Bayes
+
+    Source: [UNSL].
+    """
     return ComposedRecipe((BagOfTerms("char3"),), Threshold(p=p))
 
 
 def liwc(
     dictionary: Path | None = None, classifier: LearnerName = "nb", p: Probability = 0.8
 ) -> ComposedRecipe:
-    """Categories from your LIWC .dic file, or from a model-written stand-in"""
+    """Categories from your LIWC .dic file, or from a model-written stand-in
+
+    Source: [UNSL].
+    """
     categories = (
         read_dictionary(dictionary.expanduser())
         if dictionary
@@ -92,7 +119,10 @@ def liwc(
 
 
 def unsla(f: EarlyChunks = 4, white_list: Annotated[int, Field(ge=1, le=100)] = 3) -> ComposedRecipe:
-    """UNSL's submission: both TVT models, bag of words, a tree and rules by chunk"""
+    """UNSL's submission: both TVT models, bag of words, a tree and rules by chunk
+
+    Source: [UNSL].
+    """
     voters = (
         _tvt(f, NaiveBayes()),
         _tvt(f, RandomForest()),
@@ -103,7 +133,10 @@ def unsla(f: EarlyChunks = 4, white_list: Annotated[int, Field(ge=1, le=100)] = 
 
 
 def fhdo(p: Probability = 0.7) -> ComposedRecipe:
-    """Bag of words joined to readability, pronouns, tenses and phrases"""
+    """Bag of words joined to readability, pronouns, tenses and phrases
+
+    Source: [overview], on FH Dortmund.
+    """
     features = (
         BagOfTerms("words", boolean=True, per_term=True),
         Statistics(READABILITY),
@@ -115,13 +148,19 @@ def fhdo(p: Probability = 0.7) -> ComposedRecipe:
 
 
 def uarizona(p: Probability = 0.9) -> ComposedRecipe:
-    """A depression lexicon and a list of concepts with a linear margin classifier"""
+    """A depression lexicon and a list of concepts with a linear margin classifier
+
+    Source: [overview], on the University of Arizona.
+    """
     features = (WordLists(word_lists("depression") | word_lists("concepts")),)
     return ComposedRecipe((Classifier(features, Margin(), _EARLY),), Threshold(p=p, last=0.5))
 
 
 def uqam(p: Probability = 0.9) -> ComposedRecipe:
-    """The nearest training users by retrieval, merged with a supervised ensemble"""
+    """The nearest training users by retrieval, merged with a supervised ensemble
+
+    Source: [overview], on the University of Quebec in Montreal.
+    """
     features = (
         BagOfTerms("ngrams", per_term=True),
         WordLists(word_lists("depression") | word_lists("grammar")),
@@ -133,25 +172,37 @@ def uqam(p: Probability = 0.9) -> ComposedRecipe:
 
 
 def lyr(k: Annotated[int, Field(ge=1, le=1000)] = 25, p: Probability = 0.9) -> ComposedRecipe:
-    """Graphs of neighbouring words, their likeness to class prototypes, and k-NN"""
+    """Graphs of neighbouring words, their similarity to class prototypes, and k-NN
+
+    Source: [overview], on Universidad Autónoma Metropolitana.
+    """
     return ComposedRecipe(
         (Classifier((Graphs(),), Neighbours(k), _EARLY, held_out=True),), Threshold(p=p, last=0.5)
     )
 
 
 def chepe() -> ComposedRecipe:
-    """Naive Bayes on each writing with its hour, then on the sequence of labels"""
+    """Naive Bayes on each writing with its hour, then on the sequence of labels
+
+    Source: [overview], on UACH-INAOE.
+    """
     return ComposedRecipe((Classifier((PostLabels(),), NaiveBayes(), held_out=True),), LastChunk())
 
 
 def gpl() -> ComposedRecipe:
-    """Emotion and sentiment lexicons with posting statistics"""
+    """Emotion and sentiment lexicons with posting statistics
+
+    Source: [overview], on ENSEEIHT.
+    """
     features = (WordLists(word_lists("emotions") | word_lists("sentiment")), Statistics(POSTING))
     return ComposedRecipe((Classifier(features, RandomForest(), _EARLY),), LastChunk())
 
 
 def ss3(smoothness: Positive = 0.455, significance: Positive = 1, sanction: Positive = 1) -> ComposedRecipe:
-    """SS3, the best-known later method"""
+    """SS3, the best-known later method
+
+    Source: [pyss3], against which the word values are tested.
+    """
     return ComposedRecipe((Ss3(smoothness, significance, sanction),), Leads())
 
 

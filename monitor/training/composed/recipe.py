@@ -1,24 +1,26 @@
-"""A recipe from parts. Its risk is calibrated on scores from fits that left the user out."""
+"""Fitting a composed model. Its risk is calibrated on out-of-fold scores."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from monitor.errors import MonitorError
-from monitor.models.composed import ComposedModel
 from monitor.models.composed.combining import Joined
-from monitor.models.composed.model import as_readings, running_counts
+from monitor.models.composed.model import ComposedModel, as_readings, running_counts
 from monitor.models.composed.stopping_rules import Rule
 from monitor.odds import probability
 from monitor.progress import Progress
 from monitor.training.calibrate import calibrate
-from monitor.training.composed.study import Part, Sample, Study
+from monitor.training.composed.samples import Part, Sample
+from monitor.training.composed.training_set import TrainingSet
 from monitor.training.encoding import FEWEST_USERS
 from monitor.training.examples import FOLDS, Examples, Fitted
 
 
 @dataclass(frozen=True)
 class ComposedRecipe:
+    """A recipe from parts, such as `ComposedRecipe(scores=(Ss3(),), rule=Leads())`."""
+
     scores: tuple[Part, ...]
     """Each gives one column that grows with the risk. The risk is calibrated on their mean."""
     rule: Rule
@@ -26,14 +28,15 @@ class ComposedRecipe:
     signals: tuple[Part, ...] = ()
 
     def __call__(self, examples: Examples, seed: int, progress: Progress) -> Fitted:
-        study = Study(examples, seed, progress)
+        training_set = TrainingSet(examples, seed, progress)
+        everyone = Sample(training_set)
         scores = np.empty((len(examples.writings), len(self.scores)))
         informative = np.empty(len(examples.writings), np.bool_)
-        for done, (others, held) in enumerate(study.everyone.splits()):
+        for done, (others, held) in enumerate(everyone.splits()):
             progress("Training", done, FOLDS + 1)
             reader = self._fit(others)
-            for users, page in held.pages():
-                reading, rows = reader.read([b""] * len(users), page), study.rows(users)
+            for users, batch in held.batches():
+                reading, rows = reader.read([b""] * len(users), batch), training_set.rows(users)
                 scores[rows], informative[rows] = reading.values[:, : len(self.scores)], reading.informative
         if not informative.any():
             raise MonitorError(
@@ -45,7 +48,7 @@ class ComposedRecipe:
         readings = as_readings(scores, running_counts(informative, examples.bounds))
         calibration = calibrate(examples, readings, informative)
         model = ComposedModel(
-            reader=self._fit(study.everyone),
+            reader=self._fit(everyone),
             voters=len(self.scores),
             rule=self.rule,
             horizon=int(np.median(np.diff(examples.bounds))),

@@ -10,10 +10,10 @@ from monitor.arrays import Bools, Floats
 from monitor.features import tokenizer
 from monitor.features.vocabulary import UNKNOWN, Vocabulary
 from monitor.models.composed.combining import Classified
-from monitor.models.composed.features.units import cut
+from monitor.models.composed.features.units import terms_of
 from monitor.models.composed.heads import Linear
 from monitor.models.composed.reader import Reader
-from monitor.training.composed.study import Documents, Sample
+from monitor.training.composed.samples import Documents, Sample
 
 # A word that is capitalised more often than this is taken for a name.
 _NAME_SHARE = 0.75
@@ -75,9 +75,9 @@ def _signed_gains(documents: Documents, labels: Bools) -> Floats:
 
 def _are_names(words: Vocabulary, sample: Sample) -> Bools:
     uses, capitalised = np.zeros((2, len(words)))
-    for _, page in sample.pages():
-        found = words.find(cut(page, "words").hashes)
-        has_capital = page.tokens.kinds[page.is_word] == tokenizer.CAPITALISED
+    for _, batch in sample.batches():
+        found = words.find(terms_of(batch, "words").hashes)
+        has_capital = batch.tokens.kinds[batch.is_word] == tokenizer.CAPITALISED
         uses += np.bincount(found[found != UNKNOWN], minlength=len(words))
         capitalised += np.bincount(found[(found != UNKNOWN) & has_capital], minlength=len(words))
     is_pronoun = np.array([word.partition("'")[0] == "i" for word in words.spellings], np.bool_)

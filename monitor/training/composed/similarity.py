@@ -1,4 +1,4 @@
-"""Likeness to the training users: to each by retrieval, and to each class as a graph."""
+"""Similarity to the training users: to each by retrieval, and to each class as a graph of words."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from monitor.models.composed.graphs import GraphSimilarities
 from monitor.models.composed.heads import Vote
 from monitor.models.composed.reader import Reader
 from monitor.training.composed.bags import log_ratios
-from monitor.training.composed.study import Sample
+from monitor.training.composed.samples import Sample
 from monitor.training.encoding import FEWEST_USERS
 
 
@@ -26,15 +26,15 @@ class Retrieval:
         writers = documents.written.sum(axis=0)
         widest = np.argsort(-writers, kind="stable")[: self.most_terms]
         documents = documents.only(widest)
-        rarity = np.log((1 + len(sample.users)) / writers[widest])
+        idf = np.log((1 + len(sample.users)) / writers[widest])
         # Shuffled, so that a row's place does not give away whose it is.
         indexed = sample.random.permutation(len(sample.users))[: self.most_users]
-        weights = documents.written[indexed].toarray() * rarity
+        weights = documents.written[indexed].toarray() * idf
         weights /= np.maximum(np.linalg.norm(weights, axis=1, keepdims=True), 1e-9)
         leanings = log_ratios(documents.written, sample.labels)
-        likeness = documents.reader((weights * rarity).T, leanings, once=True)
+        similarity = documents.reader((weights * idf).T, leanings, once=True)
         vote = Vote(labels=sample.labels[indexed], voters=min(self.hits, len(indexed) // 2))
-        return Classified(features=likeness, head=vote, usual=np.zeros(len(indexed)))
+        return Classified(features=similarity, head=vote, usual=np.zeros(len(indexed)))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.arrays import Floats
 from monitor.features.tokenizer import tokenize
-from monitor.models.composed.features.page import Page
+from monitor.models.composed.features.tokenized import TokenizedBatch
 
 Categories = Mapping[str, Sequence[str]]
 """Each category's entries: words or phrases. A word that ends in `*` stands for all that start so."""
@@ -28,7 +28,8 @@ class Lexicon:
     >>> from monitor.messages import Writing
     >>> from monitor.features.batches import Batch
     >>> lexicon = Lexicon({"sad": ["cry*", "let down"], "shiny": ["crystal*"]})
-    >>> lexicon(Page(Batch([Writing(user="u1", text="Let down, crying. Crystals!")], np.array([0, 1]))))
+    >>> writing = Writing(user="u1", text="Let down, crying. Crystals!")
+    >>> lexicon(TokenizedBatch(Batch([writing], np.array([0, 1]))))
     array([[2., 1.]])
     """
 
@@ -45,9 +46,9 @@ class Lexicon:
                     self._longest = max(self._longest, len(word))
                 node.categories.add(category)
 
-    def __call__(self, page: Page) -> Floats:
+    def __call__(self, batch: TokenizedBatch) -> Floats:
         """A row of counts for each writing."""
-        spellings, which = page.spellings
+        spellings, which = batch.spellings
         matches = [self._matches(self._root, spelling) for spelling in spellings]
         member = np.zeros((len(spellings), self._width), np.bool_)
         for row, nodes in enumerate(matches):
@@ -55,13 +56,13 @@ class Lexicon:
                 member[row, list(next((node.categories for node in nodes if node.categories), ()))] = True
         listed = np.asarray(member.any(axis=1))[which].nonzero()[0]
         rows, categories = member[which[listed]].nonzero()
-        cells = page.owners[listed[rows]] * self._width + categories
-        counts = np.bincount(cells, minlength=len(page.writings) * self._width).reshape(-1, self._width)
+        cells = batch.owners[listed[rows]] * self._width + categories
+        counts = np.bincount(cells, minlength=len(batch.writings) * self._width).reshape(-1, self._width)
 
         opens_phrase = np.array([any(node.following for node in nodes) for nodes in matches], np.bool_)
         for token in opens_phrase[which].nonzero()[0].tolist():
-            writing, nodes = page.owners[token], matches[which[token]]
-            for ahead in range(token + 1, page.tokens.bounds[writing + 1]):
+            writing, nodes = batch.owners[token], matches[which[token]]
+            for ahead in range(token + 1, batch.tokens.bounds[writing + 1]):
                 word = spellings[which[ahead]]
                 nodes = [found for node in nodes for found in self._matches(node, word)]
                 if not nodes:

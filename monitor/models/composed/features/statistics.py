@@ -1,4 +1,4 @@
-"""How a user writes and posts, whatever about. Model files hold these names."""
+"""Readability and posting statistics, which do not depend on the topic. Model files hold these names."""
 
 import re
 from datetime import UTC, date, datetime
@@ -8,7 +8,7 @@ import numpy as np
 
 from monitor.arrays import Floats
 from monitor.features import tokenizer
-from monitor.models.composed.features.page import Page
+from monitor.models.composed.features.tokenized import TokenizedBatch
 
 READABILITY = {
     "words per sentence": ("words", "sentences"),
@@ -38,28 +38,28 @@ _FIRST_DAY, _CALENDAR_DAYS = datetime.min.replace(tzinfo=UTC), date.max.toordina
 _VOWELS = re.compile(r"[aiouy][aeiouy]*|e[aeiouy]+|e(?!$)")
 
 
-def measure(page: Page) -> Floats:
+def measure(batch: TokenizedBatch) -> Floats:
     """A row for each writing. One without a word counts for nothing."""
-    spellings, which = page.spellings
-    is_word = page.is_word
+    spellings, which = batch.spellings
+    is_word = batch.is_word
     syllables = np.array([max(len(_VOWELS.findall(word)), 1) for word in spellings], np.int64)[which]
     letters = np.array([len(word) for word in spellings], np.int64)[which]
     initials = np.array([word[:1] for word in spellings], "U1")[which]
-    last = np.diff(page.owners, append=-1) != 0
+    last = np.diff(batch.owners, append=-1) != 0
     ends_sentence = np.isin(initials, list(".!?。")) | last
     # "?!" ends one sentence.
     ends_sentence[:-1] &= last[:-1] | ~np.isin(initials[1:], list(".!?。"))
     by_token: list[Any] = [
         *(is_word, syllables * is_word, letters * is_word, (syllables >= 3) & is_word),
-        *(initials == "?", initials == "!", page.tokens.kinds == tokenizer.LINK, ends_sentence),
+        *(initials == "?", initials == "!", batch.tokens.kinds == tokenizer.LINK, ends_sentence),
     ]
-    by_writing = np.zeros((len(page.writings), 3 + EXTREMES))
-    for row, writing in enumerate(page.writings):
+    by_writing = np.zeros((len(batch.writings), 3 + EXTREMES))
+    for row, writing in enumerate(batch.writings):
         by_writing[row, :2] = 1, bool(writing.title)
         if writing.time:
             day = (writing.time - _FIRST_DAY).days
             by_writing[row, 2:] = 1, day, _CALENDAR_DAYS - day
-    measures = np.column_stack([*map(page.per_writing, by_token), by_writing])
+    measures = np.column_stack([*map(batch.per_writing, by_token), by_writing])
     return np.asarray(measures * (measures[:, :1] > 0))
 
 

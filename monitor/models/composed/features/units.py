@@ -1,4 +1,4 @@
-"""The ways to cut a page into terms. Model files hold these names and these hashes."""
+"""The kinds of term: words, word n-grams and character 3-grams. Model files hold these names and hashes."""
 
 import inspect
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from monitor.arrays import Hashes, Ints
 from monitor.features.terms import join
-from monitor.models.composed.features.page import Page
+from monitor.models.composed.features.tokenized import TokenizedBatch
 
 Unit = Literal["words", "pairs", "ngrams", "timed-ngrams", "char3"]
 
@@ -19,32 +19,38 @@ Unit = Literal["words", "pairs", "ngrams", "timed-ngrams", "char3"]
 _LONGEST_WORD = 60
 
 
-class Cut(NamedTuple):
+class TermSequence(NamedTuple):
     """The i-th writing owns terms `bounds[i]:bounds[i + 1]`. One that is not text is spelled `<so>`."""
 
     hashes: Hashes
     bounds: Ints
     spell: Callable[[int], str]
 
+    def describe(self, term: int) -> tuple[str, bool]:
+        """A term's spelling, and whether it is text."""
+        spelling = self.spell(term)
+        return spelling, not spelling.startswith("<")
 
-def cut(page: Page, unit: Unit) -> Cut:
+
+def terms_of(batch: TokenizedBatch, unit: Unit) -> TermSequence:
     """
     >>> from monitor.messages import Writing
     >>> from monitor.features.batches import Batch
-    >>> page = Page(Batch([Writing(user="u1", text="So, so sad", time="2024-01-06T03:00")], np.array([0, 1])))
+    >>> writing = Writing(user="u1", text="So, so sad", time="2024-01-06T03:00")
+    >>> batch = TokenizedBatch(Batch([writing], np.array([0, 1])))
     >>> for unit in ("pairs", "char3", "timed-ngrams"):
-    ...     terms = cut(page, unit)
+    ...     terms = terms_of(batch, unit)
     ...     print([terms.spell(at) for at in range(len(terms.hashes))])
     ['so so', 'so sad']
     ['_so', 'so_', '_so', 'so_', '_sa', 'sad', 'ad_']
     ['<hour 3>', '<weekend>', 'so', 'so so', 'so so sad', 'so', 'so sad', 'sad']
     """
-    return page.derived(_CUTTERS[unit])
+    return batch.cached(_EXTRACTORS[unit])
 
 
-def _word_runs(page: Page, shortest: int, longest: int) -> Cut:
-    """Runs of neighbouring words within a writing."""
-    tokens, words = page.tokens, page.is_word.nonzero()[0]
+def _word_ngrams(batch: TokenizedBatch, shortest: int, longest: int) -> TermSequence:
+    """No n-gram reaches past the end of its writing."""
+    tokens, words = batch.tokens, batch.is_word.nonzero()[0]
     singles, bounds = tokens.hashes[words], words.searchsorted(tokens.bounds)
     runs = [singles]
     for ahead in range(1, longest):
@@ -58,14 +64,14 @@ def _word_runs(page: Page, shortest: int, longest: int) -> Cut:
         return " ".join(map(tokens.spell, words[first : first + shortest + length]))
 
     hashes = np.column_stack(runs[shortest - 1 :]).ravel()[whole]
-    return Cut(hashes, whole.searchsorted(bounds * len(lengths)), spell)
+    return TermSequence(hashes, whole.searchsorted(bounds * len(lengths)), spell)
 
 
-def _timed_ngrams(page: Page) -> Cut:
+def _timed_ngrams(batch: TokenizedBatch) -> TermSequence:
     """Before each writing's n-grams, its hour in UTC and whether that fell on a weekend."""
-    ngrams = cut(page, "ngrams")
+    ngrams = terms_of(batch, "ngrams")
     starts, marks = [], []
-    for writing, start, end in zip(page.writings, ngrams.bounds, ngrams.bounds[1:], strict=False):
+    for writing, start, end in zip(batch.writings, ngrams.bounds, ngrams.bounds[1:], strict=False):
         if writing.time and end > start:
             time = writing.time.astimezone(UTC)
             starts += [start, start]
@@ -79,14 +85,14 @@ def _timed_ngrams(page: Page) -> Cut:
         return marks[earlier] if is_mark else ngrams.spell(term - earlier)
 
     hashes = np.insert(ngrams.hashes, before, np.array([_hash(mark) for mark in marks], np.uint64))
-    return Cut(hashes, ngrams.bounds + before.searchsorted(ngrams.bounds), spell)
+    return TermSequence(hashes, ngrams.bounds + before.searchsorted(ngrams.bounds), spell)
 
 
-def _character_trigrams(page: Page) -> Cut:
-    spellings, which = page.spellings
+def _character_trigrams(batch: TokenizedBatch) -> TermSequence:
+    spellings, which = batch.spellings
     by_spelling = [_trigram_hashes(spelling[:_LONGEST_WORD]) for spelling in spellings]
     sizes = np.array([len(hashes) // 8 for hashes in by_spelling], np.int64)
-    own_sizes = sizes[which] * page.is_word
+    own_sizes = sizes[which] * batch.is_word
     starts = np.concatenate([[0], own_sizes.cumsum()])
     shifts = (sizes.cumsum() - sizes)[which] - starts[:-1]
     sources = np.arange(starts[-1]) + np.repeat(shifts, own_sizes)
@@ -95,7 +101,9 @@ def _character_trigrams(page: Page) -> Cut:
         token = starts.searchsorted(term, "right") - 1
         return _trigrams(spellings[which[token]][:_LONGEST_WORD])[int(term - starts[token])]
 
-    return Cut(np.frombuffer(b"".join(by_spelling), np.uint64)[sources], starts[page.tokens.bounds], spell)
+    return TermSequence(
+        np.frombuffer(b"".join(by_spelling), np.uint64)[sources], starts[batch.tokens.bounds], spell
+    )
 
 
 def _trigrams(word: str) -> list[str]:
@@ -112,10 +120,10 @@ def _hash(text: str) -> int:
     return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"))
 
 
-_CUTTERS: dict[Unit, Callable[[Page], Cut]] = {
-    "words": lambda page: _word_runs(page, 1, 1),
-    "pairs": lambda page: _word_runs(page, 2, 2),
-    "ngrams": lambda page: _word_runs(page, 1, 3),
+_EXTRACTORS: dict[Unit, Callable[[TokenizedBatch], TermSequence]] = {
+    "words": lambda batch: _word_ngrams(batch, 1, 1),
+    "pairs": lambda batch: _word_ngrams(batch, 2, 2),
+    "ngrams": lambda batch: _word_ngrams(batch, 1, 3),
     "timed-ngrams": _timed_ngrams,
     "char3": _character_trigrams,
 }

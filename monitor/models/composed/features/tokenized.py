@@ -10,24 +10,24 @@ from monitor.arrays import Bools, Floats, Ints
 from monitor.features.batches import Batch
 from monitor.features.tokenizer import LAST_CONTENT_KIND, full_texts, tokenize
 
-PAGE_WRITINGS = 4096
+BLOCK_WRITINGS = 4096
 
-Derived = TypeVar("Derived")
+Result = TypeVar("Result")
 
 
-class Page:
-    """The i-th user wrote `writings[bounds[i]:bounds[i + 1]]`. Training keeps its pages for all folds."""
+class TokenizedBatch:
+    """The i-th user wrote `writings[bounds[i]:bounds[i + 1]]`."""
 
     def __init__(self, batch: Batch) -> None:
         self.writings, self.bounds = batch
         self.tokens = tokenize(full_texts(self.writings))
-        self._derived: dict[Hashable, Any] = {}
+        self._cache: dict[Hashable, Any] = {}
 
-    def derived(self, derive: Callable[["Page"], Derived]) -> Derived:
-        """`derive(page)`, computed once."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        return cast(Derived, self._derived[derive])
+    def cached(self, compute: Callable[["TokenizedBatch"], Result]) -> Result:
+        """`compute(batch)`, computed once."""
+        if compute not in self._cache:
+            self._cache[compute] = compute(self)
+        return cast(Result, self._cache[compute])
 
     @cached_property
     def is_word(self) -> Bools:

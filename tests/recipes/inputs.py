@@ -5,9 +5,10 @@ import numpy as np
 from monitor.corpora.corpus import Corpus
 from monitor.features.batches import Batch
 from monitor.messages import Writing
-from monitor.models.composed.features.page import Page
+from monitor.models.composed.features.tokenized import TokenizedBatch
 from monitor.progress import silent
-from monitor.training.composed.study import Study
+from monitor.training.composed import Sample
+from monitor.training.composed.training_set import TrainingSet
 from monitor.training.examples import Examples
 
 
@@ -19,14 +20,14 @@ def corpus_of(at_risk, controls):
 
 
 def sample_of(at_risk, controls):
-    return Study(Examples.of(corpus_of(at_risk, controls)), 0, silent).everyone
+    return Sample(TrainingSet(Examples.of(corpus_of(at_risk, controls)), 0, silent))
 
 
-def page_of(*history):
+def batch_of(*history):
     writings = [Writing(user="u", text=item) if isinstance(item, str) else item for item in history]
-    return Page(Batch(writings, np.array([0, len(writings)])))
+    return TokenizedBatch(Batch(writings, np.array([0, len(writings)])))
 
 
 def values(reader, *history):
     """A row after each of one user's writings."""
-    return reader.read([b""], page_of(*history)).values
+    return reader.read([b""], batch_of(*history)).values

@@ -1,7 +1,8 @@
-"""The pieces of a composed model, and their form in a model file: a JSON outline beside arrays.
+"""The base class of a composed model's components, and how a tree of them is stored.
 
-A piece checks its fields when it is built, so one from a file is as safe to run as one from training.
-Files hold the names of the classes and of their fields.
+A model file holds the tree as a JSON outline, and its arrays beside it. The outline names each class and
+field, so renaming one breaks the files that exist. A component checks its fields when it is built, which
+makes one from a file as safe to run as one from training.
 """
 
 from collections.abc import Iterable
@@ -39,7 +40,7 @@ Numbers = Annotated[Floats, PlainValidator(_numbers)]
 Integers = Annotated[Ints, PlainValidator(_integers)]
 
 
-class Piece(BaseModel):
+class Component(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
@@ -50,11 +51,11 @@ class Piece(BaseModel):
     )
 
 
-def to_parts(root: Piece) -> Parts:
+def to_parts(root: Component) -> Parts:
     parts: Parts = {}
 
     def outline(value: Any, place: str) -> Any:
-        if isinstance(value, Piece):
+        if isinstance(value, Component):
             fields = {
                 name: outline(getattr(value, name), f"{place}.{name}") for name in type(value).model_fields
             }
@@ -73,12 +74,12 @@ def to_parts(root: Piece) -> Parts:
     return {"outline": np.frombuffer(text, np.uint8)} | parts
 
 
-def from_parts(parts: Parts, allowed: Iterable[type[Piece]]) -> Any:
+def from_parts(parts: Parts, allowed: Iterable[type[Component]]) -> Any:
     """Raises ValueError, KeyError or TypeError on anything that `to_parts` could not have written."""
-    classes = {piece.__name__: piece for piece in allowed}
+    classes = {component.__name__: component for component in allowed}
 
     def build(value: Any, place: str) -> Any:
-        require(place.count(".") < _DEEPEST, "the pieces are nested too deep")
+        require(place.count(".") < _DEEPEST, "the components are nested too deep")
         if isinstance(value, list):
             return tuple(build(item, f"{place}.{index}") for index, item in enumerate(value))
         if not isinstance(value, dict):
