@@ -29,8 +29,11 @@ def serve(
     store: Store = None,
     kafka: Kafka = None,
     input: Annotated[
-        str | None, typer.Option(metavar="FILE|-", help="JSON Lines to read in place of Kafka.")
+        str | None, typer.Option(metavar="PATH|-", help="JSON Lines, or a folder of them, in place of Kafka.")
     ] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Keep reading --input as it grows, until stopped.")
+    ] = False,
     fields: Fields = None,
     base_rate: BaseRate = None,
     false_alert_cost: FalseAlertCost = None,
@@ -56,7 +59,10 @@ def serve(
     ] = None,
     http_port: Annotated[
         int | None,
-        typer.Option(metavar="PORT", help="For /metrics, /healthz and /readyz. [default: 9464 with --kafka]"),
+        typer.Option(
+            metavar="PORT",
+            help="For /metrics, /healthz and /readyz. [default: 9464 with --kafka or --follow]",
+        ),
     ] = None,
     retention_days: Annotated[
         float | None,
@@ -67,7 +73,7 @@ def serve(
     ] = False,
     config: Config = None,
 ) -> None:
-    """Run the service on Kafka, a file or stdin.
+    """Run the service on Kafka, a file, a folder or stdin.
 
     Each option is also a variable, such as MONITOR_STORE or MONITOR_FIELDS, and a key in the --config file.
     TLS, SASL and tuning are set only in those two ways.
@@ -75,6 +81,7 @@ def serve(
     given: dict[str, Any] = locals() | {
         "fields": field_mapping(fields) or None,
         "reset_evidence": reset_evidence or None,
+        "follow": follow or None,
     }
     settings = settings_from(given.pop("config"), **given)
 

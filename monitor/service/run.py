@@ -21,6 +21,7 @@ from monitor.service.outage import Dependency, OutageError
 from monitor.service.settings import Settings
 from monitor.service.sources.base import Source
 from monitor.service.sources.file import FileSource
+from monitor.service.sources.folder import FolderSource
 from monitor.service.sources.lines import Lines
 from monitor.service.sources.pipe import PipeSource
 from monitor.service.store import alerts, erasure, models, verdicts, versions
@@ -80,6 +81,7 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
         else:
             source = _lines(settings, parser, store)
         stack.enter_context(closing(source))
+        is_finite = isinstance(source, FileSource | FolderSource) and not settings.follow
 
         # Last, so that a start that fails leaves the store to the model that it had.
         number = models.register(store, model_file, settings.reset_evidence)
@@ -88,7 +90,7 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
         users = Users(store, number, engine.model.space, round(settings.cache_mb * 2**20))
         trainer = Trainer(store, number, settings, metrics)
         # A file is scored by one version throughout, so that its alerts do not depend on timing.
-        if isinstance(source, FileSource):
+        if is_finite:
             trainer.catch_up(with_writings=False)
         else:
             helpers["trainer"] = trainer.run
@@ -124,22 +126,24 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
                 log.info("Alerts left in the outbox, for the next relay: %d.", alerts.backlog(store)[0])
         elif not stop.is_set():
             upkeep.keep_time(stop)
-        if isinstance(source, FileSource) and not stop.is_set():
+        if is_finite and not stop.is_set():
             trainer.catch_up(with_writings=True)
 
-    if isinstance(source, Lines):
+    if isinstance(source, Lines | FolderSource):
         _check_nothing_was_wasted(source, worker)
     return worker.totals
 
 
-def _lines(settings: Settings, parser: RecordParser, store: Store) -> FileSource | PipeSource:
+def _lines(settings: Settings, parser: RecordParser, store: Store) -> Source:
     path = None if settings.input in ("-", "/dev/stdin") else Path(str(settings.input))
     if path and not (path.is_fifo() or path.is_char_device()):
+        if settings.follow or path.is_dir():
+            return FolderSource(path, parser, store, settings.mapping, settings.follow)
         return FileSource(path, parser, store, settings.mapping)
     return PipeSource(path, parser, store, settings.commit_interval)
 
 
-def _check_nothing_was_wasted(source: Lines, worker: Worker) -> None:
+def _check_nothing_was_wasted(source: Lines | FolderSource, worker: Worker) -> None:
     if worker.unstored and isinstance(source, PipeSource):
         raise MonitorError(
             f"{source.name}: stopped with the store away, so the last {worker.unstored:,} lines that were "

@@ -30,7 +30,11 @@ def serve(settings: Settings) -> None:
     start_logging()
 
     # A run over a file opens no port unless asked to, so that several can run side by side.
-    port = KAFKA_HTTP_PORT if settings.kafka and settings.http_port is None else settings.http_port
+    port = (
+        KAFKA_HTTP_PORT
+        if (settings.kafka or settings.follow) and settings.http_port is None
+        else settings.http_port
+    )
     show: Show = (lambda _: nullcontext()) if port is None else partial(endpoints, settings.http_host, port)
     if settings.workers == 1:
         work(settings, model_file, stop, show)
@@ -42,12 +46,14 @@ def serve(settings: Settings) -> None:
 
 def _check_source(settings: Settings) -> None:
     if (settings.kafka is None) == (settings.input is None):
-        raise MonitorError("serve reads one source. Give either --kafka HOSTS or --input FILE (- for stdin).")
+        raise MonitorError("serve reads one source. Give either --kafka HOSTS or --input PATH (- for stdin).")
     if settings.input not in (None, "-"):
         path = Path(str(settings.input))
         if path.is_dir():
-            raise MonitorError(f"{path}: this is a folder. Give --input a JSON Lines file.")
-        path.stat()
+            # A listing passes over a folder that it may not read.
+            next(path.iterdir(), None)
+        # A collector that starts at the same moment has yet to make its folder.
+        (path.parent if settings.follow else path).stat()
     if settings.workers > 1 and not (settings.kafka and is_shared(settings.store.get_secret_value())):
         raise MonitorError(
             "--workers: a file or an SQLite store takes only one worker. "

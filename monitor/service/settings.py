@@ -80,6 +80,7 @@ class Settings(Costs):
     retention_days: float | None = Field(None, gt=0)
 
     input: str | None = None
+    follow: bool = False
     kafka: str | None = None
     writings_topic: KafkaName = "writings"
     alerts_topic: KafkaName = "alerts"

@@ -32,38 +32,45 @@ class FileSource(Lines):
     """Reads on after the longest beginning that was read before, and leaves out the lines that were counted.
 
     A checkpoint is the checksum of the field mapping and of the lines' digests up to its offset.
+    `group` ends the file's name in the store, and tells which folder it belongs to.
     """
 
-    def __init__(self, path: Path, parser: RecordParser, store: Store, mapping: str) -> None:
-        self._store, self._seed = store, int.from_bytes(store.key("\0lines")[:8])
+    def __init__(self, path: Path, parser: RecordParser, store: Store, mapping: str, group: str = "") -> None:
+        self._store = store
         self._checksum = xxh3_128(mapping.encode(errors="surrogateescape"))
         # A line has no time of arrival of its own, but none came later than this.
         self._arrival = min(path.stat().st_mtime, time.time())
-        self._cleanup = ExitStack()
-        self._file = self._cleanup.enter_context(open_bytes(path))
         digests = (
-            self._digest_file(path) if counted_lines.any_file_was_read(store) else np.empty(0, ID_DIGEST)
+            digest_file(path, store) if counted_lines.any_file_was_read(store) else np.empty(0, ID_DIGEST)
         )
-        super().__init__(str(path), parser, self._resume(path, mapping, digests))
+        super().__init__(str(path), parser, self._resume(path, mapping, group, digests))
+        self.row = self._position.id
 
         self._resumed_after = done = self._position.offset - FIRST_LINE
         self._checksum.update(digests[:done].data)
         self._expected = digests
-        self._counted, self._copied = known_lines(digests, done, counted_lines.stored(store))
+        stored = counted_lines.stored(store) if done < len(digests) else ()
+        self._counted, self._copied = known_lines(digests, done, stored)
+        self._counted[:done] = True
         self.has_writing = bool(self._counted.any())
-        self._first_chunk = self._skip(done)
+        self._to_skip = done
+        self._cleanup = ExitStack()
+        self._file = self._cleanup.enter_context(open_bytes(path))
 
     def read(self, enough: int) -> list[Stretch] | None:
         if self._resumed_after:
             log.info("Resuming %s at line %d.", self.name, self._position.offset)
             self._resumed_after = 0
-        return self._batch(enough, self._chunk, self._arrival)
+        return self._batch(enough, self._chunk, self._latest_arrival)
 
     def close(self) -> None:
         self._cleanup.close()
 
+    def _latest_arrival(self) -> float:
+        return self._arrival
+
     def _stretch(self, lines: list[bytes], cut_short: bool, arrival: float) -> Stretch:
-        stretch, digests = super()._stretch(lines, cut_short, arrival), self._digest(lines)
+        stretch, digests = super()._stretch(lines, cut_short, arrival), _digest(lines, self._store)
         self._checksum.update(digests[: len(lines) - cut_short].data)
         window = slice(stretch.start - FIRST_LINE, stretch.start - FIRST_LINE + len(lines))
         expected = self._expected[window]
@@ -93,35 +100,17 @@ class FileSource(Lines):
             return bool(writing.id or writing.time)
         return False
 
-    def _digest(self, lines: Sequence[bytes]) -> Hashes:
-        seed = self._seed
-        hashes = [
-            xxh3_64_intdigest(line[:MAX_RECORD_BYTES].strip(_PADDING), seed)
-            if line and not line.isspace()
-            else BLANK
-            for line in lines
-        ]
-        return np.array(hashes, ID_DIGEST) & ~counted_lines.WAS_WRITING
-
-    def _digest_file(self, path: Path) -> Hashes:
-        parts = [np.empty(0, ID_DIGEST)]
-        # Damage is reported when reading gets there, so that the lines before it still count.
-        with suppress(MonitorError), open_bytes(path) as file:
-            for lines in line_blocks(file):
-                parts.append(self._digest(lines))
-        return np.concatenate(parts)
-
-    def _resume(self, path: Path, mapping: str, digests: Hashes) -> Position:
+    def _resume(self, path: Path, mapping: str, group: str, digests: Hashes) -> Position:
         """This file's progress, moved to the end of its longest beginning that was read under any name."""
         store = self._store
         with open_bytes(path) as file:
             lines = chain.from_iterable(line_blocks(file))
             first_line = next((line.strip() for line in lines if line.strip()), b"")
         # Names and lines are hashed, since either can hold a user's id.
-        family = f"file:{store.key(first_line).hex()[:12]}-"
-        own_name = family + store.key(f"{path.resolve()}\0{mapping}").hex()[:12]
-        own = progress.positions(store, own_name, {0: FIRST_LINE})[0]
-        relatives = progress.starting_with(store, family).values()
+        self.family = f"file:{store.key(first_line).hex()[:12]}-"
+        self.stored_name = self.family + store.key(f"{path.resolve()}\0{mapping}").hex()[:12] + group
+        own = progress.positions(store, self.stored_name, {0: FIRST_LINE})[0]
+        relatives = progress.starting_with(store, self.family).values()
 
         def at(offset: int) -> Position:
             checksum = self._checksum.copy()
@@ -147,14 +136,35 @@ class FileSource(Lines):
             lines -= data.count(b"\n")
         return b""
 
-    def _chunk(self, _begun: bool) -> bytes:
-        data, self._first_chunk = self._first_chunk or self._read(), b""
-        return data
+    def _chunk(self, _begun: bool) -> bytes | None:
+        lines, self._to_skip = self._to_skip, 0
+        return self._skip(lines) or self._read()
 
-    def _read(self) -> bytes:
+    def _read(self, size: int = CHUNK) -> bytes:
         try:
-            return self._file.read(CHUNK)
+            return self._file.read(size)
         except Exception:
             # Leaving `open_bytes` with the error turns it into one that names the file.
             with self._cleanup:
                 raise
+
+
+def digest_file(path: Path, store: Store) -> Hashes:
+    """The digest of each of its lines."""
+    parts = [np.empty(0, ID_DIGEST)]
+    # Damage is reported when reading gets there, so that the lines before it still count.
+    with suppress(MonitorError), open_bytes(path) as file:
+        for lines in line_blocks(file):
+            parts.append(_digest(lines, store))
+    return np.concatenate(parts)
+
+
+def _digest(lines: Sequence[bytes], store: Store) -> Hashes:
+    seed = int.from_bytes(store.key("\0lines")[:8])
+    hashes = [
+        xxh3_64_intdigest(line[:MAX_RECORD_BYTES].strip(_PADDING), seed)
+        if line and not line.isspace()
+        else BLANK
+        for line in lines
+    ]
+    return np.array(hashes, ID_DIGEST) & ~counted_lines.WAS_WRITING

@@ -18,13 +18,13 @@ class Lines:
         self.name, self._parser, self._position = name, parser, position
         self.has_writing = self.caught_up = False
         self._unfinished = b""
-        self._ended = False
+        self.ended = False
 
     def _batch(
-        self, enough: int, chunk: Callable[[bool], bytes | None], arrival: float
+        self, enough: int, chunk: Callable[[bool], bytes | None], arrival: Callable[[], float]
     ) -> list[Stretch] | None:
         """`chunk` is told whether the batch has begun. It returns None to end it, and b"" at the end."""
-        if self._ended:
+        if self.ended:
             return None
         lines: list[bytes] = []
         size, cut_short = 0, False
@@ -35,11 +35,11 @@ class Lines:
             lines += whole
             # Enough of an endless line to have it refused.
             self._unfinished = rest[: MAX_RECORD_BYTES + 2]
-        self.caught_up, self._ended = not data, data == b""
-        if self._ended and self._unfinished.strip():
+        self.caught_up, self.ended = not data, data == b""
+        if self.ended and self._unfinished.strip():
             lines.append(self._unfinished)
-            cut_short = not _is_whole(self._unfinished)
-        return [self._stretch(lines, cut_short, arrival)] if lines else []
+            cut_short = not is_whole(self._unfinished)
+        return [self._stretch(lines, cut_short, arrival())] if lines else []
 
     def _stretch(self, lines: list[bytes], cut_short: bool, arrival: float) -> Stretch:
         start = self._position.offset
@@ -61,7 +61,7 @@ class Lines:
         raise MonitorError(f"{self.name}: the store has lost lines that it had counted. Serve them again.")
 
 
-def _is_whole(line: bytes) -> bool:
+def is_whole(line: bytes) -> bool:
     try:
         decode(line)
     except BadRecord as error:

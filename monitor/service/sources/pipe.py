@@ -49,11 +49,11 @@ class PipeSource(Lines):
         self._commit_at = 0.0
 
     def read(self, enough: int) -> list[Stretch] | None:
-        return self._batch(enough, self._chunk, time.time())
+        return self._batch(enough, self._chunk, time.time)
 
     def finish(self) -> list[Stretch]:
         """After a stop: what has left the pipe since the last batch, read on to the end of its line."""
-        return self._batch(sys.maxsize, self._last_chunk, time.time()) or []
+        return self._batch(sys.maxsize, self._last_chunk, time.time) or []
 
     def close(self) -> None:
         # On some systems, closing waits for a read that is under way.
