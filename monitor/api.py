@@ -56,9 +56,14 @@ class Monitor:
         base_rate: float | None = None,
         false_alert_cost: float | None = None,
         miss_cost: float | None = None,
+        trust_code: bool = False,
     ) -> "Monitor":
-        """Open a model file or "starter", under its default policy unless one is named."""
-        return cls(ModelFile.load(path, Costs.checked(base_rate, false_alert_cost, miss_cost)).engine(policy))
+        """Open a model file or "starter", under its default policy unless one is named.
+
+        A file that holds code, as one with your own estimator does, opens only with `trust_code`.
+        """
+        costs = Costs.checked(base_rate, false_alert_cost, miss_cost)
+        return cls(ModelFile.load(path, costs, trust_code=trust_code).engine(policy))
 
     def observe(self, writing: Writing | Mapping[str, Any]) -> Assessment:
         valid = self._valid(writing)

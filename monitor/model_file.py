@@ -182,6 +182,11 @@ class ModelFile:
     def holds_code(self) -> bool:
         return self.manifest.kind == CODE
 
+    @property
+    def trusted(self) -> bool:
+        """Whether it holds code that has been allowed to run, as may the versions learned from it."""
+        return self.holds_code and not isinstance(self.trained, pickled.Untrusted)
+
     @cached_property
     def _parts(self) -> Parts:
         return pickled.to_parts(self.trained) if self.holds_code else self.trained.to_parts()

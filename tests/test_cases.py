@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from monitor import Monitor
 from monitor.cases import CALM_WRITINGS, follow
+from monitor.checks.invariants import assert_one_by_one_changes_nothing, run
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.odds import probability
-from tests.invariants import assert_one_by_one_changes_nothing, run
 
 DISCLOSURE, CALM = "I was diagnosed with depression.", "A good day in the garden."
 CRISIS = "I'm going to kill myself tonight"

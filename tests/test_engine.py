@@ -11,17 +11,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.engine import explain
-from monitor.messages import Writing
-from monitor.model_file import ModelFile
-from monitor.policies.costs import Costs
-from monitor.state import UserState
-from tests.invariants import (
+from monitor.checks.invariants import (
     assert_batching_changes_nothing,
     assert_no_look_ahead,
     assert_one_by_one_changes_nothing,
     run,
 )
+from monitor.engine import explain
+from monitor.messages import Writing
+from monitor.model_file import ModelFile
+from monitor.policies.costs import Costs
+from monitor.state import UserState
 from tests.strategies import UNKNOWN_TEXTS, feeds
 from tests.wide import wide_text
 

@@ -7,10 +7,10 @@ import numpy as np
 import orjson
 import pytest
 
+from monitor.checks.invariants import run
 from monitor.errors import MonitorError
 from monitor.model_file import ModelFile
 from monitor.models import archive
-from tests.invariants import run
 
 
 def altered(trained, manifest=None, **parts):

@@ -8,6 +8,9 @@ import typer
 ModelPath = Annotated[
     Path | None, typer.Option("--model", metavar="MODEL", help="A file from `monitor train`, or starter.")
 ]
+TrustCode = Annotated[
+    bool, typer.Option("--trust-code", help="Open a model file that holds code, which then runs as you.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 BaseRate = Annotated[
     float | None,

@@ -8,7 +8,16 @@ import typer
 
 from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, load_corpus, open_corpus, print_notes
 from monitor.cli.measure_options import Deadlines, Protocol, Quotes, WithIntervals, note_report, short_name
-from monitor.cli.options import AsJson, AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, Seed
+from monitor.cli.options import (
+    AsJson,
+    AuditShare,
+    BaseRate,
+    FalseAlertCost,
+    MissCost,
+    ModelPath,
+    Seed,
+    TrustCode,
+)
 from monitor.cli.outputs import check_outputs
 from monitor.cli.recipes import choose_recipe
 from monitor.cli.terminal import note, progress_bars
@@ -34,6 +43,7 @@ class Replay:
 
     corpus_path: CorpusPath
     model: ModelPath = None
+    trust_code: TrustCode = False
     policies: Annotated[
         list[str] | None,
         typer.Option(
@@ -102,7 +112,7 @@ class Replay:
         from monitor.policies.names import PolicyName
 
         costs = Costs.checked(self.base_rate, self.false_alert_cost, self.miss_cost)
-        model_file = ModelFile.load(self.model, costs) if self.model else None
+        model_file = ModelFile.load(self.model, costs, trust_code=self.trust_code) if self.model else None
         # A mistyped policy is refused before the long part.
         for name in self.policies or ():
             PolicyName.parse(name)

@@ -7,7 +7,7 @@ import typer
 from monitor.cli import learning
 from monitor.cli import store as store_commands
 from monitor.cli.corpus_options import CorpusPath, Fields, field_mapping
-from monitor.cli.options import AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath
+from monitor.cli.options import AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, TrustCode
 from monitor.cli.service_options import Config, Kafka, Partitions, Store, WritingsTopic, settings_from
 from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
@@ -20,6 +20,7 @@ commands.add_typer(learning.commands)
 @commands.command()
 def serve(
     model: ModelPath = None,
+    trust_code: TrustCode = False,
     policy: Annotated[
         str | None,
         typer.Option(
@@ -82,6 +83,7 @@ def serve(
         "fields": field_mapping(fields) or None,
         "reset_evidence": reset_evidence or None,
         "follow": follow or None,
+        "trust_code": trust_code or None,
     }
     settings = settings_from(given.pop("config"), **given)
 

@@ -42,4 +42,5 @@ def _installed(kind: str) -> str | None:
 
 register("linear", "monitor.models.linear.model:LinearModel")
 register("composed", "monitor.models.composed.model:ComposedModel")
+register("scores", "monitor.models.per_writing.given_scores:GivenScoresModel")
 register("starter", "monitor.models.starter.model:StarterModel")

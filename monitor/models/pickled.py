@@ -30,11 +30,15 @@ class Untrusted(Model):
 
 
 def to_parts(model: Model) -> Parts:
+    return {_PICKLE: np.frombuffer(dumps(model), np.uint8)}
+
+
+def dumps(anything: object) -> bytes:
     # Unlike pickle, it also saves the functions and classes that a recipe file defines.
     import cloudpickle
 
     try:
-        return {_PICKLE: np.frombuffer(cloudpickle.dumps(model), np.uint8)}
+        return bytes(cloudpickle.dumps(anything))
     except (pickle.PicklingError, TypeError) as error:
         raise MonitorError(
             f"The model cannot be saved: {error}. Open files and connections when they are first used."

@@ -36,7 +36,7 @@ class Following:
     def catch_up(self, transaction: Transaction, number: int) -> Engine:
         """The engine of the version in use, which has that number."""
         if number != self.number:
-            self._use(models.load(transaction, number, self._base.overrides))
+            self._use(models.load(transaction, number, self._base.overrides, self._base.trusted))
             self.number = number
             log.info("Now scoring with version %s under %s.", self._engine.version, self._engine.policy.name)
         return self._engine

@@ -70,6 +70,7 @@ class Settings(Costs):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, coerce_numbers_to_str=True)
 
     model: Path | None = None
+    trust_code: bool = False
     policy: str | None = None
     fields: Fields = Field(default_factory=dict)
     reset_evidence: bool = False

@@ -147,7 +147,12 @@ def _work(index: int, settings: Settings, model: bytes, replacement: bool, pipe:
             reporter.join()
 
     try:
-        work(settings, ModelFile.from_bytes(model, settings.costs), stop, report)
+        work(
+            settings,
+            ModelFile.from_bytes(model, settings.costs, trust_code=settings.trust_code),
+            stop,
+            report,
+        )
     except MonitorError as error:
         if replacement and isinstance(error, OutageError):
             log.warning("%s", error)

@@ -1,5 +1,6 @@
 """The labelled histories that a recipe learns from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -57,7 +58,17 @@ class Examples:
         return np.repeat(per_user, np.diff(self.bounds)).astype(np.int64)
 
     def folds(self, seed: int) -> Ints:
+        """Each user's fold."""
         return deal(self.labels, FOLDS, seed)
+
+    def splits(self, seed: int) -> Iterator[tuple[Ints, Ints]]:
+        """For each fold, the users to learn from and the users held out."""
+        folds = self.folds(seed)
+        return (((folds != fold).nonzero()[0], (folds == fold).nonzero()[0]) for fold in range(FOLDS))
+
+    def rows(self, users: Ints) -> Ints:
+        """Where these users' writings are in `writings`."""
+        return np.concatenate([np.arange(self.bounds[user], self.bounds[user + 1]) for user in users])
 
 
 class Fitted(NamedTuple):

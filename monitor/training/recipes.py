@@ -5,7 +5,7 @@ import pkgutil
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError, validate_call
 
@@ -17,10 +17,18 @@ from monitor.training.linear.recipe import LinearRecipe
 Recipe = Callable[[Examples, int, Progress], Fitted]
 """Called with the examples and a seed."""
 
+WHAT_A_RECIPE_IS = (
+    "Set `recipe` to a river or scikit-learn classifier, or to a recipe such as ComposedRecipe."
+)
+
 RECIPES = (
     *("default", "csa", "tvt-nb", "tvt-rf", "bow", "char3", "liwc", "unsla"),
     *("fhdo", "uarizona", "uqam", "lyr", "chepe", "gpl", "ss3"),
 )
+"""The recipes that need nothing but a corpus of texts. `monitor compare` runs these unless told otherwise."""
+
+_PER_WRITING = {"scores": "monitor.training.per_writing.given_scores:GivenScores"}
+ALL_RECIPES = (*RECIPES, *_PER_WRITING)
 
 
 class NamedRecipe(NamedTuple):
@@ -36,11 +44,11 @@ def find_recipe(text: str) -> NamedRecipe:
     """
     name, _, listed = text.partition(":")
     name = name.strip().lower().replace("_", "-")
-    if name not in RECIPES:
-        raise MonitorError(f'There is no recipe "{name}". Use one of: {", ".join(RECIPES)}.')
-    options = _parse_options(name, listed)
+    if name not in ALL_RECIPES:
+        raise MonitorError(f'There is no recipe "{name}". Use one of: {", ".join(ALL_RECIPES)}.')
+    maker, options = _maker(name), _parse_options(name, listed)
     try:
-        recipe = validate_call(_maker(name))(**options)
+        recipe = validate_call(maker)(**options) if inspect.isfunction(maker) else maker(**options)
     except ValidationError as error:
         fault = error.errors()[0]
         raise MonitorError(
@@ -49,6 +57,23 @@ def find_recipe(text: str) -> NamedRecipe:
     # A model file names a dictionary, but not the folders above it.
     shown = ",".join(f"{key}={Path(value).name}" for key, value in sorted(options.items()))
     return NamedRecipe(f"{name}:{shown}" if shown else name, recipe)
+
+
+def as_recipe(given: Any, name: str = "own") -> NamedRecipe:
+    """From a built-in recipe's name, a river or scikit-learn estimator, or any `Recipe` function."""
+    if isinstance(given, NamedRecipe):
+        return given
+    if isinstance(given, str):
+        return find_recipe(given)
+    if isinstance(given, type):
+        raise MonitorError(f"Recipe {name} is a class. Make an instance of it: {given.__name__}().")
+    if hasattr(given, "learn_one") or hasattr(given, "fit"):
+        from monitor.training.per_writing.estimator import EstimatorRecipe
+
+        return NamedRecipe(name, EstimatorRecipe(given))
+    if not callable(given):
+        raise MonitorError(f"Recipe {name} is a {type(given).__name__}. {WHAT_A_RECIPE_IS}")
+    return NamedRecipe(name, given)
 
 
 def summary(name: str) -> str:
@@ -69,7 +94,7 @@ def _maker(name: str) -> Callable[..., Recipe]:
         return _default
     # Imported only now, so that the default recipe starts without river's trees.
     maker: Callable[..., Recipe] = pkgutil.resolve_name(
-        f"monitor.training.composed.papers:{name.replace('-', '_')}"
+        _PER_WRITING.get(name) or f"monitor.training.composed.papers:{name.replace('-', '_')}"
     )
     return maker
 

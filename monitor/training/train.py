@@ -1,5 +1,7 @@
 """From a labelled corpus to a model file."""
 
+from typing import Any
+
 import numpy as np
 
 from monitor.corpora.corpus import Corpus
@@ -16,7 +18,7 @@ from monitor.policies.names import DEFAULT_POLICY, PolicyName
 from monitor.progress import Progress, silent
 from monitor.training.examples import Examples, Fitted
 from monitor.training.policies import fit_policies, fit_walk, late_false_alerts
-from monitor.training.recipes import NamedRecipe, find_recipe
+from monitor.training.recipes import as_recipe
 
 FROM_INVENTED = (
     "This model was trained on invented text. It will miss real people in distress: never serve it to them."
@@ -28,13 +30,16 @@ MOST_CHANCE = 0.01
 
 def train(
     corpus: Corpus,
-    recipe: str | NamedRecipe = "default",
+    recipe: Any = "default",
     seed: int = 0,
     costs: Costs = AS_TRAINED,
     progress: Progress = silent,
 ) -> ModelFile:
-    """Fit a recipe, then its policies. The same corpus and seed give the same file."""
-    name, fit = find_recipe(recipe) if isinstance(recipe, str) else recipe
+    """Fit a recipe, then its policies. With a built-in recipe, the same corpus and seed give the same file.
+
+    `recipe` is a name from `monitor recipes`, a river or scikit-learn classifier, or a `Recipe` of your own.
+    """
+    name, fit = as_recipe(recipe)
     examples = Examples.of(corpus)
     fitted = fit(examples, seed, progress)
     progress("Fitting policies", 0, None)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from monitor.checks.invariants import run
 from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
@@ -11,7 +12,6 @@ from monitor.models.base import Accumulated, Model
 from monitor.training.examples import Fitted
 from monitor.training.recipes import NamedRecipe
 from monitor.training.train import train
-from tests.invariants import run
 
 
 class Pronouns(Model):

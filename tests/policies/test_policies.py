@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from monitor.checks.invariants import run
 from monitor.errors import MonitorError
 from monitor.model_file import ModelFile
 from monitor.odds import log_odds
@@ -9,7 +10,6 @@ from monitor.policies.budget import BudgetFit
 from monitor.policies.costs import Costs
 from monitor.policies.curve import Curve
 from monitor.policies.erde import SURVIVAL_AT, ErdePolicy, Walk
-from tests.invariants import run
 
 NAMES = ["budget@0.05", "budget@0.5", "erde@1", "erde@5", "erde@50", "erde@700", "f-latency", "fixed@0.7"]
 

@@ -11,7 +11,7 @@ from monitor.evaluation.replay import replay
 from monitor.evaluation.results import evaluate
 from monitor.model_file import ModelFile
 from monitor.training import train as training
-from monitor.training.recipes import RECIPES, find_recipe
+from monitor.training.recipes import ALL_RECIPES, RECIPES, find_recipe
 from tests.recipes.inputs import corpus_of
 
 MANUAL = Path(__file__).parents[2] / "docs" / "recipes.md"
@@ -29,7 +29,7 @@ def splits(write_corpus, small_train, invented_test, tmp_path_factory):
 
 
 def test_recipes_lists_all_and_the_manual_has_a_row_for_each():
-    assert re.findall(r"^(\S+)  +\S", monitor("recipes").stdout, re.MULTILINE) == list(RECIPES)
+    assert re.findall(r"^(\S+)  +\S", monitor("recipes").stdout, re.MULTILINE) == list(ALL_RECIPES)
     assert json.loads(monitor("recipes", "--json").stdout)["tvt-nb"]["options"] == {"f": 4, "p": 0.8}
     assert all(f"\n| `{name}` |" in MANUAL.read_text(encoding="utf-8") for name in RECIPES)
 

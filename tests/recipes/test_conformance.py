@@ -9,44 +9,35 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from monitor.corpora.corpus import Corpus
-from monitor.errors import MonitorError
-from monitor.evaluation.replay import replay
-from monitor.evaluation.tracing import trace
-from monitor.messages import Writing
-from monitor.model_file import ModelFile
-from monitor.progress import silent
-from monitor.service.store.inspection import stored_alerts
-from monitor.training.examples import Examples
-from monitor.training.recipes import RECIPES, find_recipe
-from monitor.training.train import train
-from tests.invariants import (
+from monitor.checks import check_folds_do_not_leak, check_model
+from monitor.checks.invariants import (
     assert_batching_changes_nothing,
     assert_no_look_ahead,
     assert_one_by_one_changes_nothing,
     run,
 )
+from monitor.checks.models import FOREIGN
+from monitor.corpora.corpus import Corpus
+from monitor.errors import MonitorError
+from monitor.evaluation.replay import replay
+from monitor.evaluation.tracing import trace
+from monitor.messages import Writing
+from monitor.service.store.inspection import stored_alerts
+from monitor.training.recipes import RECIPES
+from monitor.training.train import train
 from tests.recipes.inputs import corpus_of
 from tests.service.harness import assert_store_equals_replay, save, serve_input
-from tests.strategies import UNKNOWN_TEXTS, feeds
+from tests.strategies import feeds
 
 pytestmark = pytest.mark.parametrize("recipe", RECIPES)
-
-FOREIGN = ["Ζωή κήπος.", "今日は眠れない", "لا أستطيع النوم", "Мне грустно"]
-ODD = ["\x00", "\u200d\u0301", "ж" * 100_000, "? " * 5000, "*", "🇫🇷" * 3, "<weekend>"]
 
 
 def own_policy(recipe):
     return "erde@50" if recipe == "default" else "paper"
 
 
-def test_a_saved_file_decides_as_the_model_did(recipe, model_of, invented_test, tmp_path):
-    model_file, feed = model_of(recipe), invented_test.writings[:1500]
-    model_file.save(tmp_path / "m")
-    loaded = ModelFile.load(tmp_path / "m")
-    assert (loaded.recipe, loaded.version) == (recipe, model_file.version)
-    for policy in ("budget@0.05", own_policy(recipe)):
-        assert run(loaded.engine(policy), feed) == run(model_file.engine(policy), feed)
+def test_the_shipped_checks_pass(recipe, model_of, invented_test):
+    check_model(model_of(recipe), invented_test.writings[:200], own_policy(recipe))
 
 
 def test_the_file_holds_no_pickle_no_id_and_no_word_of_few_users(recipe, small_train):
@@ -88,18 +79,13 @@ def test_no_look_ahead(recipe, model_of, feed, length):
     assert_no_look_ahead(model_of(recipe).engine(own_policy(recipe)), feed, length)
 
 
-def test_empty_foreign_and_odd_text_is_scored(recipe, model_of):
-    engine = model_of(recipe).engine("fixed@0")
-    quiet = ["", "   ", "!!! ...", "12345", *FOREIGN]
-    assert not engine.step({}, [Writing(user="u", text=text) for text in quiet]).alerts
-    assert not engine.step({}, []).positions
-    texts = [*UNKNOWN_TEXTS, *FOREIGN, *ODD]
-    for feed in (
-        [Writing(user="u", text=text) for text in texts],
-        *([Writing(user="u", text=t)] for t in texts),
-    ):
-        risk = engine.step({}, feed).scores.risk
-        assert len(risk) == len(feed) and ((risk > 0) & (risk < 1)).all()
+def test_foreign_text_gives_no_evidence(recipe, model_of):
+    assert (
+        not model_of(recipe)
+        .engine("fixed@0")
+        .step({}, [Writing(user="u", text=text) for text in FOREIGN])
+        .alerts
+    )
 
 
 def test_it_learns_and_its_alerts_show_evidence(recipe, model_of, invented_test):
@@ -130,11 +116,7 @@ def test_the_service_raises_replays_alerts(recipe, model_of, invented_test, tmp_
 
 
 def test_out_of_fold_risk_does_not_know_the_users_own_label(recipe, small_train):
-    """With the labels shuffled there is nothing to learn, and only a leak could tell the classes apart."""
-    labels = np.random.default_rng(0).permutation(list(small_train.labels.values())).tolist()
-    examples = Examples.of(Corpus(small_train.writings, dict(zip(small_train.labels, labels, strict=True))))
-    risk = find_recipe(recipe).fit(examples, 0, silent).risk[examples.bounds[1:] - 1]
-    assert (risk[examples.labels, None] > risk[~examples.labels]).mean() < 0.72
+    check_folds_do_not_leak(recipe, small_train)
 
 
 def test_the_smallest_corpus_trains_and_a_wordless_one_is_refused(recipe):

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from monitor.checks.invariants import reinterleaved
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.invented import invent_corpus
 from monitor.errors import MonitorError
@@ -12,7 +13,6 @@ from monitor.evaluation.replay import replay
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.training.train import FROM_INVENTED, NO_SIGNAL, train
-from tests.invariants import reinterleaved
 from tests.wide import wide_corpus
 
 

@@ -71,7 +71,9 @@ def numbers_in(transaction: Transaction, space: str) -> set[int]:
     return set(transaction.execute(select(models.c.id).where(models.c.space == space)).scalars())
 
 
-def load(transaction: Transaction, number: int, costs: Costs = AS_TRAINED) -> "ModelFile":
+def load(
+    transaction: Transaction, number: int, costs: Costs = AS_TRAINED, trust_code: bool = False
+) -> "ModelFile":
     from monitor.model_file import ModelFile
 
     content = transaction.execute(select(models.c.content).where(models.c.id == number)).scalar()
@@ -79,4 +81,4 @@ def load(transaction: Transaction, number: int, costs: Costs = AS_TRAINED) -> "M
         raise MonitorError(
             "The store names a model that it does not hold. Check its disk, or restore a backup."
         )
-    return ModelFile.from_bytes(content, costs)
+    return ModelFile.from_bytes(content, costs, trust_code=trust_code)

@@ -1,0 +1,1 @@
+"""Models that score each writing by itself, and pool a user's scores into a few numbers."""
