@@ -1,22 +1,37 @@
 """Fixtures for every test. All text in the tests is invented."""
 
 import gc
+import io
 import os
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from monitor.cli import main
 from monitor.corpora.invented import invent_corpus
 from monitor.corpora.save import save_corpus
 from monitor.training.train import train
+from tests.rig.servers import exclusive
 from tests.wide import wide_corpus
+
+pytest_plugins = ["tests.server_fixtures"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under pytest-xdist, a file's tests stay in one worker. So do the recipes', which share models."""
+    for item in items:
+        folder, file = item.path.parent.name, item.path.stem
+        item.add_marker(pytest.mark.xdist_group(folder if folder == "recipes" else f"{folder}-{file}"))
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -46,6 +61,23 @@ def run_monitor():
 
 
 @pytest.fixture(scope="session")
+def call_monitor():
+    """As `run_monitor`, but in this process, which saves seconds. Not for `serve`, which takes signals."""
+
+    def call(*arguments, ok=True, cwd="."):
+        out, err = io.StringIO(), io.StringIO()
+        with chdir(cwd), redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+            main.run(list(map(str, arguments)))
+        gc.unfreeze()
+        status = ended.value.code
+        stderr = err.getvalue() + (f"{status}\n" if isinstance(status, str) else "")
+        assert (not status) == ok, stderr
+        return SimpleNamespace(stdout=out.getvalue(), stderr=stderr)
+
+    return call
+
+
+@pytest.fixture(scope="session")
 def invented_train():
     return invent_corpus(users=160, seed=1)
 
@@ -56,8 +88,11 @@ def invented_test():
 
 
 @pytest.fixture(scope="session")
-def trained(invented_train):
-    return train(invented_train)
+def trained(invented_train, tmp_path_factory, worker_id):
+    # With an empty cache, one worker compiles the loops and the others then load them.
+    own = tmp_path_factory.getbasetemp()
+    with exclusive((own if worker_id == "master" else own.parent) / "compiling.lock"):
+        return train(invented_train)
 
 
 @pytest.fixture(scope="session")

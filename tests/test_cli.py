@@ -19,21 +19,21 @@ def test_a_name_that_the_terminal_cannot_show_is_spelled_out(run_monitor, tmp_pa
 
 
 def test_decisions_are_private_and_replace_no_store(
-    run_monitor, write_corpus, invented_test, model_path, tmp_path
+    call_monitor, write_corpus, invented_test, model_path, tmp_path
 ):
     replay = ["replay", write_corpus(invented_test, tmp_path / "feed"), "--model", model_path, "--decisions"]
     store = tmp_path / "monitor.db"
     store.write_bytes(b"SQLite format 3\0")
-    assert "may be a store" in run_monitor(*replay, store, ok=False).stderr
+    assert "may be a store" in call_monitor(*replay, store, ok=False).stderr
     assert store.read_bytes() == b"SQLite format 3\0"
-    assert "feed is invented" in run_monitor(*replay, tmp_path / "decisions.txt").stderr
+    assert "feed is invented" in call_monitor(*replay, tmp_path / "decisions.txt").stderr
     assert stat.S_IMODE((tmp_path / "decisions.txt").stat().st_mode) == 0o600
 
 
 def test_ctrl_c_that_numba_has_wrapped_ends_the_command_quietly():
     program = """
 from monitor.cli import main
-def app(prog_name): raise SystemError from {}
+def app(arguments, prog_name): raise SystemError from {}
 main.app = app
 main.main()
 """

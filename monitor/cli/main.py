@@ -31,7 +31,16 @@ def main() -> None:
     # Nothing here multiplies large matrices, and the idle threads would spin on every core at each start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        app(prog_name="monitor")
+        run(sys.argv[1:])
+    finally:
+        # Python's last collection would walk all that was imported, for a tenth of a second.
+        gc.freeze()
+
+
+def run(arguments: list[str]) -> None:
+    """Always ends in `SystemExit`, which holds one line for a fault that users should read."""
+    try:
+        app(arguments, prog_name="monitor")
     except MonitorError as error:
         sys.exit(printable(f"error: {error}"))
     except OSError as error:
@@ -42,9 +51,6 @@ def main() -> None:
         if not _is_interruption(error):
             raise
         sys.exit(130)
-    finally:
-        # Python's last collection would walk all that was imported, for a tenth of a second.
-        gc.freeze()
 
 
 def _is_interruption(error: BaseException | None) -> bool:

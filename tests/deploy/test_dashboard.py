@@ -12,10 +12,7 @@ import yaml
 
 from monitor.messages import Verdict
 from tests.deploy.files import ALARMS, PROMETHEUS, QUERIES, RECORDED, load, program
-from tests.requirements import unavailable
-from tests.rig.kafka_broker import KafkaBroker
-from tests.rig.postgres_server import PostgresServer
-from tests.rig.servers import MissingProgramError, Server, free_ports
+from tests.rig.servers import Server, free_ports
 from tests.rig.service_process import ServiceProcess, wait_until
 from tests.service.harness import Feed
 
@@ -65,15 +62,10 @@ def alerts(trained, invented_test):
 
 
 @pytest.fixture(scope="module")
-def prometheus(tmp_path_factory, model_path, invented_test, alerts):
+def prometheus(broker, postgres, tmp_path_factory, model_path, invented_test, alerts):
     """Once it has seen the whole feed go through, with a repeat, a bad record and a verdict."""
     folder = tmp_path_factory.mktemp("stack")
     with ExitStack() as stack:
-        try:
-            broker = stack.enter_context(KafkaBroker(folder / "kafka"))
-            postgres = stack.enter_context(PostgresServer())
-        except MissingProgramError as error:
-            unavailable(str(error))
         feed = stack.enter_context(closing(Feed(broker, "dashboard")))
         # As in the Compose file, the password is not in the URL.
         url = urlsplit(postgres.new_database())

@@ -14,8 +14,8 @@ def folder(write_corpus, invented_test, tmp_path):
 
 
 @pytest.fixture
-def monitor(run_monitor, folder):
-    return lambda *arguments, **how: run_monitor(*arguments, cwd=folder, **how)
+def monitor(call_monitor, folder):
+    return lambda *arguments, **how: call_monitor(*arguments, cwd=folder, **how)
 
 
 @pytest.fixture

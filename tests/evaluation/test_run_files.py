@@ -143,17 +143,17 @@ def test_any_id_is_written_safely_and_read_back(tmp_path_factory, users):
         assert alerts(written(order, 1, 1), expected) == expected
 
 
-def test_what_replay_writes_is_scored_alike(run_monitor, tmp_path):
+def test_what_replay_writes_is_scored_alike(call_monitor, tmp_path):
     truth = {"ann": False, "ann\x1c": True, "\x1b[2J": True, "a\u2028b": False, "Total": True, '"q"': False}
     texts = {True: "I was diagnosed with depression.", False: "I baked bread."}
     records = ({"user": user, "text": texts[label], "label": label} for user, label in truth.items())
     put(tmp_path / "feed.jsonl", lines(*records))
     put(tmp_path / "labels" / "own.txt", "".join(f"{user} {label:d}\n" for user, label in truth.items()))
     arguments = "replay feed.jsonl --model starter --protocol chunk --decisions run.txt --submission ORG"
-    run_monitor(*arguments.split(), cwd=tmp_path)
+    call_monitor(*arguments.split(), cwd=tmp_path)
     for path in (tmp_path / "run.txt", *(tmp_path / "ORG").iterdir()):
         assert path.read_text().replace("\n", "").replace("\t", "").isprintable()
     for run in ("run.txt", "ORG"):
-        done = run_monitor("score", run, "--truth", "labels/own.txt", "--json", cwd=tmp_path)
+        done = call_monitor("score", run, "--truth", "labels/own.txt", "--json", cwd=tmp_path)
         assert json.loads(done.stdout)["F1"] == 1
         assert "no label" not in done.stderr

@@ -47,8 +47,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def score(run_monitor, folder):
-    return lambda *arguments, **how: run_monitor(
+def score(call_monitor, folder):
+    return lambda *arguments, **how: call_monitor(
         "score", *arguments, "--truth", "truth.txt", cwd=folder, **how
     )
 

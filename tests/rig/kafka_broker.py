@@ -17,7 +17,7 @@ from kafka.errors import KafkaError
 
 from monitor.service.kafka.clients import construct
 from tests.rig.links import Link
-from tests.rig.servers import MissingProgramError, Server, free_ports, together
+from tests.rig.servers import MissingProgramError, Server, exclusive, free_ports, together
 
 KAFKA_VERSION = "4.4.0"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
@@ -66,21 +66,26 @@ def jars():
     """The folder of Kafka's jars, which Maven fetches on first use."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "erisk-monitor"
     folder = cache / f"kafka-{KAFKA_VERSION}"
-    if folder.is_dir():
-        return folder
+    if not folder.is_dir():
+        cache.mkdir(parents=True, exist_ok=True)
+        with exclusive(cache / "lock"):
+            # Another process may have fetched them while this one waited.
+            if not folder.is_dir():
+                _fetch_jars(folder)
+    return folder
+
+
+def _fetch_jars(folder):
     if not shutil.which("mvn"):
         raise MissingProgramError("Maven is needed to fetch Kafka. On Debian: apt install maven")
     print(f"Fetching Apache Kafka {KAFKA_VERSION} into {folder} ...", file=sys.stderr)
-    cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache) as work:
+    with tempfile.TemporaryDirectory(dir=folder.parent) as work:
         Path(work, "pom.xml").write_text(POM)
         command = ["mvn", "--batch-mode", "--quiet", COPY_JARS, "-DoutputDirectory=jars"]
         done = subprocess.run(command, cwd=work, capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(f"Maven could not fetch Kafka:\n{done.stdout}{done.stderr}")
-        if not folder.is_dir():
-            Path(work, "jars").rename(folder)
-    return folder
+        Path(work, "jars").rename(folder)
 
 
 class KafkaBroker(Server):

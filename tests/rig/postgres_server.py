@@ -25,7 +25,9 @@ class PostgresServer(Server):
     STOP_SIGNAL = signal.SIGINT
     CRASH_SIGNAL = signal.SIGQUIT
 
-    def __init__(self):
+    def __init__(self, fsync=True):
+        """Without `fsync` a commit still survives a crash of the server, but not one of the machine."""
+        self.fsync = fsync
         self.programs = programs()
         # A folder of its own, since under root the server's user cannot enter the caller's folders.
         super().__init__(tempfile.mkdtemp(prefix="postgres-"))
@@ -55,7 +57,7 @@ class PostgresServer(Server):
 
     def standby(self):
         """A server, yet to be started, that follows this one until `SELECT pg_promote()`."""
-        other = PostgresServer()
+        other = PostgresServer(self.fsync)
         other.password = self.password
         copy = ["--pgdata=data", "--write-recovery-conf", "--checkpoint=fast", "--no-sync"]
         source = f"--dbname={self.url('postgres', 'admin')}"
@@ -68,7 +70,7 @@ class PostgresServer(Server):
             login = ["--username=admin", "--pwfile=password", "--auth=scram-sha-256"]
             layout = ["--pgdata=data", "--encoding=UTF8", "--no-locale", "--no-sync"]
             subprocess.run([self.programs / "initdb", *login, *layout], **options)
-        listen = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        listen = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", f"fsync={self.fsync}"]
         return subprocess.Popen([self.programs / "postgres", "-D", "data", *listen], **options)
 
     def answers(self):

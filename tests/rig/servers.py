@@ -1,5 +1,6 @@
 """What the local Kafka and PostgreSQL have in common."""
 
+import fcntl
 import os
 import random
 import signal
@@ -8,6 +9,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import cycle
 from pathlib import Path
 
 
@@ -16,7 +18,11 @@ class MissingProgramError(Exception):
 
 
 # Below the ports that the system hands out, one of which a client could take while a server restarts.
-_PORTS = iter(random.SystemRandom().sample(range(12_000, 32_000), 20_000))
+# For the same reason, no two of pytest-xdist's workers share any.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+_OWN_PORTS = range(12_000, 32_000)[_WORKER % _WORKERS :: _WORKERS]
+_PORTS = cycle(random.SystemRandom().sample(_OWN_PORTS, len(_OWN_PORTS)))
 
 
 def free_ports(count):
@@ -25,6 +31,14 @@ def free_ports(count):
         with suppress(OSError), socket.create_server(("127.0.0.1", next(_PORTS))) as probe:
             ports.append(probe.getsockname()[1])
     return ports
+
+
+@contextmanager
+def exclusive(lock_file):
+    """One process at a time."""
+    with lock_file.open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def together(action, servers):

@@ -104,9 +104,9 @@ def test_a_corpus_that_cannot_teach_is_refused(labels, text, cause):
         train(Corpus([Writing(user=f"u{n}", text=text.format(n)) for n in range(12)], labels))
 
 
-def test_the_command_writes_the_model_and_keeps_its_costs(run_monitor, write_corpus, small, tmp_path):
+def test_the_command_writes_the_model_and_keeps_its_costs(call_monitor, write_corpus, small, tmp_path):
     (tmp_path / "m").write_bytes(train(small).to_bytes()[:500])
-    done = run_monitor(
+    done = call_monitor(
         "train", write_corpus(small, tmp_path / "c"), "--out", tmp_path / "m", "--base-rate", 0.02
     )
     model = ModelFile.load(tmp_path / "m")
@@ -124,8 +124,8 @@ def test_the_command_writes_the_model_and_keeps_its_costs(run_monitor, write_cor
         (["--out", "m", "--recipe", "nope"], "no recipe"),
     ],
 )
-def test_the_command_refuses_in_one_line(run_monitor, write_corpus, small, tmp_path, options, cause):
+def test_the_command_refuses_in_one_line(call_monitor, write_corpus, small, tmp_path, options, cause):
     before = (write_corpus(small, tmp_path / "c") / "writings.jsonl").read_bytes()
-    [line] = run_monitor("train", "c", *options, ok=False, cwd=tmp_path).stderr.splitlines()
+    [line] = call_monitor("train", "c", *options, ok=False, cwd=tmp_path).stderr.splitlines()
     assert cause in line
     assert (tmp_path / "c/writings.jsonl").read_bytes() == before
