@@ -8,7 +8,10 @@ import numpy as np
 from monitor.arrays import Floats, Ints
 from monitor.corpora.corpus import Outline
 from monitor.evaluation.chunks import at_chunk_ends, chunk_ends, official_k
+from monitor.models.calibration import MOST_LOG_ODDS
+from monitor.odds import log_odds
 from monitor.policies.base import CHUNKS, DecisionProtocol, Scores, passes
+from monitor.policies.curve import Curve, steps
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,16 @@ class Trajectories:
     def counts(self) -> Ints:
         """Each user's writings."""
         return self.scores.k[self.bounds[1:] - 1]
+
+    @property
+    def log_odds(self) -> Floats:
+        """The risks as log-odds, all finite."""
+        return np.clip(log_odds(self.scores.risk), -MOST_LOG_ODDS, MOST_LOG_ODDS)
+
+    def peaks(self, margins: Curve) -> Floats:
+        """For each user, the highest level of a threshold with these margins that would still alert them."""
+        above = self.log_odds - margins.at(steps(self.scores))
+        return np.maximum.reduceat(np.where(self.scores.informative, above, -MOST_LOG_ODDS), self.bounds[:-1])
 
     def alert_rows(self, thresholds: Floats) -> Ints:
         """The row of each user's first alert, and -1 where there is none."""

@@ -72,7 +72,10 @@ class Examples:
 
 
 class Fitted(NamedTuple):
-    """A recipe's model, and for each training writing the score of a model that never saw its user."""
+    """What a recipe returns. The policies are fitted on `risk`, which has an entry for each training writing.
+
+    That risk must come from a model that never saw the writing's user, as `Examples.splits` allows.
+    """
 
     model: Model
     risk: Floats

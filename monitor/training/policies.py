@@ -1,4 +1,4 @@
-"""Fitting the policies on out-of-fold trajectories."""
+"""Fitting the policies, for any model, on the risks that it gave users whom it had not seen."""
 
 from dataclasses import replace
 from itertools import product
@@ -8,8 +8,6 @@ import numpy as np
 from monitor.arrays import Bools, Floats, Ints
 from monitor.evaluation import measures
 from monitor.evaluation.trajectories import Trajectories
-from monitor.models.calibration import MOST_LOG_ODDS
-from monitor.odds import log_odds
 from monitor.policies.budget import BudgetFit
 from monitor.policies.curve import Curve, CurvePolicy, steps
 from monitor.policies.erde import SURVIVAL_AT, ErdePolicy, Walk
@@ -31,7 +29,7 @@ def fit_budget(paths: Trajectories, labels: Bools) -> BudgetFit:
 
     def with_margin(margin: float) -> BudgetFit:
         margins = Curve(0.0, slow_margin=margin)
-        return BudgetFit(margins=margins, peaks=np.sort(_peaks(paths, margins)[~labels])[::-1].tolist())
+        return BudgetFit(margins=margins, peaks=np.sort(paths.peaks(margins)[~labels])[::-1].tolist())
 
     def caught(fit: BudgetFit) -> float:
         curves = [CurvePolicy("", fit.curve(budget)) for budget in (0.025, 0.05, 0.075, 0.1)]
@@ -52,8 +50,11 @@ def late_false_alerts(paths: Trajectories, labels: Bools, delays: Ints, horizon:
 
 
 def fit_walk(paths: Trajectories, labels: Bools) -> Walk:
-    """For calibrated log-odds, the gap between the classes' means is the variance gathered so far."""
-    k, odds = paths.scores.k - 1, _log_odds(paths)
+    """Fit the random walk by which `erde@O` predicts how far a user's log-odds may still move.
+
+    For calibrated log-odds, the gap between the classes' means at k equals the variance gathered by k.
+    """
+    k, odds = paths.scores.k - 1, paths.log_odds
     at_risk = np.repeat(labels, paths.counts)
     users = np.array([np.bincount(k, side) for side in (at_risk, ~at_risk)])
     sums = np.array([np.bincount(k, odds * side) for side in (at_risk, ~at_risk)])
@@ -71,7 +72,7 @@ def fit_walk(paths: Trajectories, labels: Bools) -> Walk:
 
 
 def _scale_walk(paths: Trajectories, labels: Bools, walk: Walk) -> Walk:
-    """Real evidence comes in bursts, so waiting can be worth more or less than a smooth walk says."""
+    """Scale the walk's variance for the best ERDE, since real evidence comes in bursts and not smoothly."""
 
     def scaled(power: float) -> Walk:
         return walk.model_copy(update={"variance": walk.variance * 2**power})
@@ -86,12 +87,13 @@ def _scale_walk(paths: Trajectories, labels: Bools, walk: Walk) -> Walk:
 
 
 def _fit_f_latency(paths: Trajectories, labels: Bools) -> list[Curve]:
-    in_log_odds = replace(paths, scores=paths.scores._replace(risk=_log_odds(paths)))
+    """The threshold curve with the best F_latency, for each of several base rates."""
+    in_log_odds = replace(paths, scores=paths.scores._replace(risk=paths.log_odds))
     curves, delays = [], []
     for quick, slow in product((0.0, 0.75, 1.5, 3.0), repeat=2):
         margins = Curve(0.0, quick, slow)
         shape = margins.at(steps(paths.scores))
-        for level in np.quantile(_peaks(paths, margins), np.linspace(0, 0.99, 34)):
+        for level in np.quantile(paths.peaks(margins), np.linspace(0, 0.99, 34)):
             curves.append(margins.raised(level))
             delays.append(in_log_odds.delays(shape + level))
 
@@ -109,15 +111,3 @@ def _fit_f_latency(paths: Trajectories, labels: Bools) -> list[Curve]:
 def _blend(candidates: Floats, merits: Floats, tolerance: float) -> Floats:
     """The mean of the candidates that are about as good as the best, which alone would fit the noise."""
     return np.asarray(np.average(candidates, axis=0, weights=np.exp((merits - merits.max()) / tolerance)))
-
-
-def _log_odds(paths: Trajectories) -> Floats:
-    return np.clip(log_odds(paths.scores.risk), -MOST_LOG_ODDS, MOST_LOG_ODDS)
-
-
-def _peaks(paths: Trajectories, margins: Curve) -> Floats:
-    """The highest level at which each user would be alerted."""
-    above = np.where(
-        paths.scores.informative, _log_odds(paths) - margins.at(steps(paths.scores)), -MOST_LOG_ODDS
-    )
-    return np.maximum.reduceat(above, paths.bounds[:-1])

@@ -162,7 +162,13 @@ def test_store_commands_never_run_a_stored_models_code(corpus, tmp_path):
     feed = save(tmp_path / "feed.jsonl", corpus.writings[:40])
     serve_input(ModelFile.load(tmp_path / "m", trust_code=True), feed, str(store[1]), policy="fixed@0")
     (tmp_path / "ran").unlink()
-    for command in (["explain", user], ["label", user, "no-risk"], ["alerts"], ["versions"], ["forget", user]):
+    for command in (
+        ["explain", user],
+        ["label", user, "no-risk"],
+        ["alerts"],
+        ["versions"],
+        ["forget", user],
+    ):
         assert monitor(*command, *store).exit_code == 0
     assert not (tmp_path / "ran").exists()
 

@@ -1,8 +1,8 @@
-"""One user's tally opened out for work, in compiled code.
+"""A hash table of fixed size that holds one user's term counts while a batch is scored, in compiled code.
 
-Each slot has a key, a count, and a column of `table`: its term's weight in each view, then its scale. A term
-has one row of slots, chosen by its key. In a full row it displaces the term that matters least, or is
-left out.
+It is set-associative, like a processor's cache. A term's key chooses one row, and the term may take any of
+that row's cells. In a full row it displaces the term that matters least, or is left out. A cell has a key, a
+count, and a column of `table`, which copies the term's weight in each view and then its scale.
 """
 
 from typing import Any
@@ -13,16 +13,16 @@ from monitor.arrays import Indices, Ints, Singles, Words
 from monitor.compiled import compiled, inlined
 
 ROWS, WAYS = 64, 8
-SLOTS = ROWS * WAYS
-# Three learners read each tally.
+CELLS = ROWS * WAYS
 VIEWS = 3
+"""How many logistic regressions score each tally. The loops here are unrolled for three, for speed."""
 
 _SCALE = VIEWS
 _LANES = 64
 _EMPTY = -1
-# A term that finds no place is written to a spare slot, which is never read.
-_SPARE = SLOTS
-_WIDTH = SLOTS + 16
+# A term that finds no place is written to a spare cell, which is never read.
+_SPARE = CELLS
+_WIDTH = CELLS + 16
 
 
 @inlined
@@ -43,8 +43,8 @@ def from_bits(bits: Any) -> np.float32:
 
 
 @inlined
-def new_slots() -> tuple[Ints, Singles, Singles]:
-    """Keys, counts and the table."""
+def new_table() -> tuple[Ints, Singles, Singles]:
+    """Room for the cells' keys, counts and columns. `load` fills it."""
     return np.empty(_WIDTH, np.int64), np.empty(_WIDTH, np.float32), np.zeros((VIEWS + 1, _WIDTH), np.float32)
 
 
@@ -58,27 +58,27 @@ def load(
     scales: Singles,
     weights: Singles,
 ) -> None:
-    """Fill the slots from stored entries, whose terms are `terms`."""
-    for slot in range(_WIDTH):
-        keys[slot], counts[slot] = _EMPTY, 0
-    slot = -1
+    """Fill the cells from stored entries, whose terms are `terms`."""
+    for cell in range(_WIDTH):
+        keys[cell], counts[cell] = _EMPTY, 0
+    cell = -1
     for entry in range(len(terms)):
         key, term = entries[2 * entry], terms[entry]
-        slot = min(max(slot + 1, key % ROWS * WAYS), _SPARE)
-        keys[slot], counts[slot] = key, from_bits(entries[2 * entry + 1])
+        cell = min(max(cell + 1, key % ROWS * WAYS), _SPARE)
+        keys[cell], counts[cell] = key, from_bits(entries[2 * entry + 1])
         if term < 0:
-            table[_SCALE, slot] = 0
+            table[_SCALE, cell] = 0
         else:
-            _place(table, slot, term, scales, weights)
+            _place(table, cell, term, scales, weights)
 
 
 @compiled
 def store(keys: Ints, counts: Singles, entries: Words) -> int:
-    """Write the filled slots, and say how many they are. `entries` needs room for one more."""
+    """Write the filled cells, and say how many they are. `entries` needs room for one more."""
     stored = 0
-    for slot in range(SLOTS):
-        entries[np.uint64(2 * stored)], entries[np.uint64(2 * stored + 1)] = keys[slot], as_bits(counts[slot])
-        stored += keys[slot] != _EMPTY
+    for cell in range(CELLS):
+        entries[np.uint64(2 * stored)], entries[np.uint64(2 * stored + 1)] = keys[cell], as_bits(counts[cell])
+        stored += keys[cell] != _EMPTY
     return stored
 
 
@@ -94,24 +94,24 @@ def count(
     fade: np.float32,
 ) -> None:
     """Fade every count, and then add one writing's terms."""
-    for slot in range(SLOTS):
-        counts[slot] *= fade
+    for cell in range(CELLS):
+        counts[cell] *= fade
     for term in terms:
         if term < 0 or scales[term] == 0:
             continue
         key = term_keys[term]
         first = key % ROWS * WAYS
-        # The slots are ranked without a branch: the term's own, an empty one, then by how little they matter.
+        # The cells are ranked without a branch: the term's own, an empty one, then by how little they matter.
         least = 1 << 40
         for way in range(WAYS):
-            slot = first + way
-            matters = as_bits(counts[slot] * table[_SCALE, slot] * table[_SCALE, slot])
-            rank = (matters + 2 + (keys[slot] >> 63)) * (keys[slot] != key)
+            cell = first + way
+            matters = as_bits(counts[cell] * table[_SCALE, cell] * table[_SCALE, cell])
+            rank = (matters + 2 + (keys[cell] >> 63)) * (keys[cell] != key)
             least = min(least, rank * WAYS + way)
         finds_place = least // WAYS < as_bits(scales[term] * scales[term]) + 2
-        slot = first + least % WAYS if finds_place else _SPARE
-        keys[slot], counts[slot] = key, counts[slot] * np.float32(least < WAYS) + np.float32(1)
-        _place(table, slot, term, scales, weights)
+        cell = first + least % WAYS if finds_place else _SPARE
+        keys[cell], counts[cell] = key, counts[cell] * np.float32(least < WAYS) + np.float32(1)
+        _place(table, cell, term, scales, weights)
 
 
 @compiled
@@ -124,12 +124,12 @@ def read(counts: Singles, table: Singles) -> tuple[float, float, float]:
     sums = np.empty((VIEWS + 1, _LANES), np.float32)
     for lane in range(_LANES):
         first = second = third = square = np.float32(0)
-        for block in range(SLOTS // _LANES):
-            slot = block * _LANES + lane
-            value = feature(counts[slot], table[_SCALE, slot])
-            first += value * table[0, slot]
-            second += value * table[1, slot]
-            third += value * table[2, slot]
+        for block in range(CELLS // _LANES):
+            cell = block * _LANES + lane
+            value = feature(counts[cell], table[_SCALE, cell])
+            first += value * table[0, cell]
+            second += value * table[1, cell]
+            third += value * table[2, cell]
             square += value * value
         sums[0, lane], sums[1, lane], sums[2, lane], sums[_SCALE, lane] = first, second, third, square
     first = second = third = square = np.float32(0)
@@ -141,6 +141,6 @@ def read(counts: Singles, table: Singles) -> tuple[float, float, float]:
 
 
 @inlined
-def _place(table: Singles, slot: int, term: int, scales: Singles, weights: Singles) -> None:
-    table[_SCALE, slot] = scales[term]
-    table[0, slot], table[1, slot], table[2, slot] = weights[term, 0], weights[term, 1], weights[term, 2]
+def _place(table: Singles, cell: int, term: int, scales: Singles, weights: Singles) -> None:
+    table[_SCALE, cell] = scales[term]
+    table[0, cell], table[1, cell], table[2, cell] = weights[term, 0], weights[term, 1], weights[term, 2]

@@ -23,6 +23,8 @@ from monitor.models.linear.tally import Tallier, Tallies, add_terms
 
 @dataclass(frozen=True)
 class LinearModel(Model):
+    """`tallier` keeps each user's term counts and scores them. `calibration` turns the scores into a risk."""
+
     tallier: Tallier
     calibration: Calibration
 
@@ -44,7 +46,7 @@ class LinearModel(Model):
 
     @cached_property
     def _tables(self) -> tuple[Any, ...]:
-        """Flat, since numba takes twice as long over a tuple as over its members."""
+        """The model's arrays in one flat tuple, since numba takes twice as long to accept nested ones."""
         return self.tallier.vocabulary.hashes, *self.calibration, *self.tallier.tables
 
     def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:

@@ -1,7 +1,7 @@
-"""A user's evidence: fading counts of their terms, in a table of fixed size.
+"""The default model's evidence on a user, called a tally: fading counts of the terms that they wrote.
 
-The table holds terms, not scores, so any model over the same terms can read it.
-Stored, a tally is a run of (key, count) entries, of which the first counts the informative writings.
+A tally holds terms and not scores, so a retrained model can still read it. It is stored as a run of
+(key, count) entries. The first entry is no term: it counts the informative writings.
 """
 
 import inspect
@@ -15,20 +15,20 @@ from monitor.arrays import Bools, Floats, Indices, Ints, Singles, Words
 from monitor.compiled import compiled
 from monitor.features.vocabulary import UNKNOWN, Vocabulary, find_keys
 from monitor.models.linear.count_table import (
-    SLOTS,
+    CELLS,
     VIEWS,
     as_bits,
     count,
     feature,
     from_bits,
     load,
-    new_slots,
+    new_table,
     read,
     store,
 )
 
 ENTRY_SIZE = 8
-MOST_ENTRIES = 1 + SLOTS
+MOST_ENTRIES = 1 + CELLS
 # A reading is the views' scores, then the faded count of informative writings.
 WRITINGS = VIEWS
 
@@ -66,15 +66,19 @@ class Tallies(NamedTuple):
 
 
 class Tallied(NamedTuple):
+    """The tallies after some writings, and a row for each of those writings."""
+
     tallies: Tallies
     readings: Floats
-    """The reading after each writing."""
+    """Each view's score of the tally after the writing, and then the count of informative writings."""
     alone: Floats
     """The views' scores for each writing by itself."""
     informative: Bools
 
 
 class Tallier(NamedTuple):
+    """Adds writings to tallies, and scores the result with several logistic regressions, the views."""
+
     vocabulary: Vocabulary
     scales: Singles
     """How much each term matters, whichever way it points. A term of scale zero is as good as unknown."""
@@ -97,7 +101,7 @@ class Tallier(NamedTuple):
         return Tallied(Tallies(entries, bounds), readings, alone, informative)
 
     def features(self, tallies: Tallies, user: int) -> tuple[Indices, Floats]:
-        """One user's tally as the learners see it: terms, by vocabulary index, and their values."""
+        """One user's tally as the regressions see it: terms, by vocabulary index, and their values."""
         own = slice(tallies.bounds[user] + 1, tallies.bounds[user + 1])
         terms = self.vocabulary.find_keys(tallies.keys[own])
         known = terms != UNKNOWN
@@ -141,7 +145,7 @@ def add_terms(
     readings, alone = np.empty((rows, VIEWS + 1)), np.zeros((rows, VIEWS))
     informative = np.zeros(rows, np.bool_)
 
-    keys, counts, table = new_slots()
+    keys, counts, table = new_table()
     products = 0.0, 0.0, 0.0
     done = stored = 0
     for user in range(len(starts)):

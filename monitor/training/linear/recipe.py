@@ -25,7 +25,11 @@ Features = tuple[Indices, Floats]
 
 @dataclass(frozen=True)
 class LinearRecipe:
-    """The defaults were chosen by repeated cross-validation on training users."""
+    """Trains three of river's logistic regressions, the views, on windows of the users' histories.
+
+    Each view is best at another amount of evidence, and the calibration stacks them (Wolpert's stacked
+    generalisation). The defaults were chosen by repeated cross-validation on training users.
+    """
 
     most_terms: int = 8192
     half_life: float = 10
@@ -34,19 +38,22 @@ class LinearRecipe:
     contrast_power: float = 1.0
     contrast_floor: float = 0.3
     contrast_smoothing: float = 20
+    """These four shape a term's scale from its rarity and its contrast: see `TermStatistics`."""
     form_scale: float = 0.5
     """How much style and punctuation count beside words."""
     windows: tuple[int, ...] = (4, 16, 64)
+    """Each epoch takes from every user a window of each of these lengths, in writings."""
     epochs: int = 10
     earliness: float = 3
     """Windows lean to the start of a history, where decisions fall. At 1 they are spread evenly."""
     gentle_rate: float = 0.16
-    """This learner stays close to naive Bayes, which does best on a few writings."""
+    """The first view's learning rate. It stays close to naive Bayes, which does best on a few writings."""
     eager_rate: float = 1.3
-    """This one fits closely, which does best on long histories."""
+    """The second view fits closely, which does best on long histories."""
     selective_rate: float = 0.08
-    """This one sees only terms past `significance`, which does best where a few words carry the signal."""
+    """The third sees only terms past `significance`, which does best where few words carry the signal."""
     significance: float = 2.5
+    """The gap between the classes' use of a term, in standard errors."""
 
     def __call__(self, examples: Examples, seed: int, progress: Progress) -> Fitted:
         encoded = encode(examples, progress)
@@ -65,18 +72,15 @@ class LinearRecipe:
                 lambda: progress("Training", next(epochs_done), (FOLDS + 1) * self.epochs),
             )
 
-        folds = examples.folds(seed)
         readings = np.empty((len(examples.writings), VIEWS + 1))
         informative = np.empty(len(examples.writings), np.bool_)
-        for fold in range(FOLDS):
-            held, rows = (folds == fold).nonzero()[0], examples.per_writing(folds) == fold
-            starts, ends = examples.bounds[held], examples.bounds[held + 1]
-            tallier = fit((folds != fold).nonzero()[0])
-            tallied = tallier.add(Tallies.empty(len(held)), encoded.terms, encoded.bounds, starts, ends)
+        for others, held in examples.splits(seed):
+            rows, starts, ends = examples.rows(held), examples.bounds[held], examples.bounds[held + 1]
+            tallied = fit(others).add(Tallies.empty(len(held)), encoded.terms, encoded.bounds, starts, ends)
             readings[rows], informative[rows] = tallied.readings, tallied.informative
 
         calibration = calibrate(examples, readings, informative)
-        model = LinearModel(_without_unused_terms(fit(np.arange(len(folds)))), calibration)
+        model = LinearModel(_without_unused_terms(fit(np.arange(len(examples.users)))), calibration)
         return Fitted(model, probability(calibration.log_odds(readings)), informative)
 
     def _fit(

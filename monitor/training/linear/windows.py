@@ -1,4 +1,4 @@
-"""The stretches of histories that learners are shown, in training and in learning from verdicts."""
+"""Training examples are windows: runs of consecutive writings from one user's history."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from monitor.arrays import Ints
 
 
 class Windows(NamedTuple):
-    """The i-th is writings `starts[i]:ends[i]`, which are fewer than `sizes[i]` where its history is."""
+    """The i-th is writings `starts[i]:ends[i]`, by user `owners[i]`. They are at most `sizes[i]`."""
 
     owners: Ints
     sizes: Ints
