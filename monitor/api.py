@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from monitor.collector import collector_paused
@@ -29,6 +30,14 @@ class Assessment(NamedTuple):
     """Set on a writing that raises an alert: the user's first, or a `worsened` one."""
     duplicate: bool
     """Whether the writing's id was seen before, so that it changed nothing."""
+
+    @property
+    def ignored(self) -> bool:
+        """Whether the record was a like, a repost or the like. It then has no user."""
+        return not self.user
+
+
+_IGNORED = Assessment("", 0, 0.0, 1.0, None, False)
 
 
 class Monitor:
@@ -66,7 +75,11 @@ class Monitor:
         return cls(ModelFile.load(path, costs, trust_code=trust_code).engine(policy))
 
     def observe(self, writing: Writing | Mapping[str, Any]) -> Assessment:
-        valid = self._valid(writing)
+        if len(found := self._valid(writing)) != 1:
+            if found:
+                raise MonitorError(f"The record holds {len(found)} writings. Give it to observe_many.")
+            return _IGNORED
+        (valid,) = found
         user = valid.user
         before = self._states.get(user, NEW_USER)
         after, threshold, alert = self._engine.step_one(before, valid)
@@ -77,9 +90,13 @@ class Monitor:
         """The same as `observe` on each in turn, but quicker. If any writing is invalid, none is counted."""
         given, assessments = list(writings), []
         with collector_paused():
-            for batch in batches(list(map(self._valid, given)), _BATCH):
+            found = list(map(self._valid, given))
+            for batch in batches(list(chain.from_iterable(found)), _BATCH):
                 assessments += self._assess(batch)
-        return assessments
+        if all(found):
+            return assessments
+        rest = iter(assessments)
+        return [each for own in found for each in (islice(rest, len(own)) if own else [_IGNORED])]
 
     def explain(self, user: str | int) -> Evidence:
         """The writings and terms that weigh most in the user's present risk."""
@@ -92,16 +109,16 @@ class Monitor:
         """Drop all that is held on a user, and say whether there was anything."""
         return self._states.pop(user_id(user), None) is not None
 
-    def _valid(self, item: Writing | Mapping[str, Any]) -> Writing:
+    def _valid(self, item: Writing | Mapping[str, Any]) -> Sequence[Writing]:
         if isinstance(item, Writing):
-            return item
+            return (item,)
         if type(item) is dict:
-            return self._parser.build(item)
+            return self._parser.writings(item)
         if not hasattr(item, "keys"):
             raise MonitorError(
                 f'A writing is a mapping with "user" and "text", and not a {type(item).__name__}.'
             )
-        return self._parser.build(dict(item))
+        return self._parser.writings(dict(item))
 
     def _assess(self, writings: Sequence[Writing]) -> list[Assessment]:
         step = self._engine.step(self._states, writings)

@@ -45,7 +45,7 @@ def _whole(name: Any) -> Any:
 
 
 def _one_person(user: str) -> str:
-    if user[0] == "[" and user.lower() in ("[deleted]", "[removed]"):
+    if user.lower().lstrip("/").removeprefix("u/") in ("[deleted]", "[removed]"):
         raise PydanticCustomError("deleted_user", "A deleted account's placeholder names no one person")
     return user
 

@@ -20,11 +20,13 @@ def parse(record, fields=None):
 BAD = [
     (b"canary", "not_json"),
     (b"", "not_json"),
+    (b"\0\0\0\0\7\x0ccanary\xff", "framed_binary"),
+    ({"user": "u/[deleted]", "text": "canary"}, "deleted_user"),
+    ({"user": "canary", "action": "delete"}, "no_text"),
+    ({"user": "canary", "id": 1, "action": "like"}, "no_text"),
     (b"[" * 100_000, "not_json"),
     (b'["canary"]', "not_object"),
     (b'{"user": "canary", "text": "caf\xe9"}', "not_utf8"),
-    (b'{"user": "canary", "text": "so \\ud83d"}', "half_emoji"),
-    (b'{"user": "canary", "text": "\\ude00 so"}', "half_emoji"),
     ({"user": "canary", "text": "a" * MAX_RECORD_BYTES}, "too_large"),
     ({"text": "canary"}, "no_user"),
     ({"user": None, "text": "canary"}, "no_user"),
@@ -43,10 +45,6 @@ BAD = [
     ({"user": "a", "text": "b", "title": ["canary"]}, "bad_text"),
     ({"user": "a", "text": "b", "id": "canary\0"}, "bad_id"),
     ({"user": "a", "text": "b", "id": "canary" * 100}, "bad_id"),
-    ({"user": "a", "text": "b", "time": "canary"}, "bad_time"),
-    ({"user": "a", "text": "b", "time": "01/02/2024"}, "bad_time"),
-    ({"user": "a", "text": "b", "time": "0001-01-01T00:00:00+05:00"}, "bad_time"),
-    ({"user": "a", "text": "b", "time": 10**400}, "bad_time"),
 ]
 
 
@@ -96,6 +94,10 @@ def test_usual_names_and_types_give_the_same_writing(record):
         "Tue, 05 Mar 2024 10:00:00 GMT",
         "Tue, 05 Mar 2024 09:00:00 -0100",
         "1709632800.0",
+        "Tue Mar 05 02:00:00 PST 2024",
+        "Tue Mar 05 2024 11:00:00 GMT+0100 (Central European Standard Time)",
+        "05-Mar-24 10:00 AM",
+        "Tuesday, March 5th, 2024 at 10am",
         "2024-03-05T10:00:00.000Z",
         1709632800000000,
         1709632800000000000,
@@ -103,6 +105,95 @@ def test_usual_names_and_types_give_the_same_writing(record):
 )
 def test_times(time):
     assert parse({"user": "a", "text": "b", "time": time}).time == MOMENT
+
+
+@pytest.mark.parametrize("time", ["13/03/2024", "3/13/24 12:00 AM", "13-03-2024", "13.3.24"])
+def test_a_date_with_its_year_last_is_read_if_it_has_one_reading(time):
+    assert parse({"user": "a", "text": "b", "time": time}).time == datetime(2024, 3, 13, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        *(
+            "canary",
+            "01/02/2024",
+            "1-2-24",
+            "0000-00-00 00:00:00",
+            "10:00",
+            "5 March",
+            "2024-03-05 10:00 IST",
+        ),
+        *("0001-01-01T00:00:00+05:00", "9" * 5000, 10**400, ["2024"], {"a": 1}),
+    ],
+    ids=lambda time: str(time)[:25],
+)
+def test_a_time_with_no_one_reading_leaves_the_writing_undated(time, caplog):
+    assert parse({"user": "a", "text": "b", "time": time}) == Writing(user="a", text="b")
+    assert "the time is" in caplog.text
+    assert "canary" not in caplog.text
+
+
+def test_a_whole_time_is_taken_before_a_clock_is_joined_to_a_date():
+    times = {"created_at": "2024-03-05 10:00:00 UTC", "date": "2024-03-05", "time": "11:00:00"}
+    assert parse({"user": "a", "text": "b"} | times).time == MOMENT
+
+
+@pytest.mark.parametrize(
+    ("escaped", "text"),
+    [(r"so \ud83d", "so \ufffd"), (r"\ude00 \ud83d\ude00 \\ud83d \uD83D\n", "\ufffd 😀 \\ud83d \ufffd\n")],
+)
+def test_half_an_emoji_costs_only_itself(escaped, text):
+    assert parse(f'{{"user": "a", "text": "{escaped}"}}'.encode()).text == text
+
+
+def test_schema_registrys_prefix_is_passed_over():
+    assert parse(b'\0\0\1\xff{{"user": "a", "text": "b"}') == Writing(user="a", text="b")
+
+
+@pytest.mark.parametrize("extra", [{}, {"likes": 1}])
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ({"url": "https://a.example/1", "score": "0.5"}, {"url": "https://a.example/1", "score": 0.5}),
+        ({"url": "javascript:1", "score": "high", "action": "reply"}, {}),
+        ({"url": 7, "score": float("inf"), "action": ["delete"]}, {}),
+        ({"action": "edit"}, {"action": "edit"}),
+        ({"action": "delete"}, {}),
+        ({"action": "delete-account"}, {}),
+        ({"action": "delete", "text": None}, {"action": "delete", "text": ""}),
+        ({"action": "delete-account", "text": ""}, {"action": "delete-account", "text": ""}),
+    ],
+)
+def test_another_feeds_url_score_or_action_rejects_and_deletes_nothing(given, kept, extra):
+    record = {"user": "a", "text": "b", "id": "1"}
+    raw = json.dumps(record | given | extra).encode()
+    assert parse(raw) == Writing(**record | kept)
+    assert RecordParser().take_plain([raw])[0] in (raw, parse(raw))
+
+
+def test_a_mapped_action_deletes_whatever_else_the_record_holds():
+    writing = parse({"user": "a", "text": "b", "id": "1", "op": "delete"}, {"action": "op"})
+    assert to_record(writing) == b'{"user":"a","action":"delete","id":"1"}'
+
+
+def test_fields_that_were_read_and_likely_ones_that_were_not_are_named_once():
+    notes = []
+    record = {
+        "author": "a",
+        "title": "b",
+        "entry": {"words": "It was a very long day"},
+        "when": 1709632800,
+        "n": 3,
+    }
+    parser = RecordParser(notes=notes)
+    for _ in range(2):
+        parser.read(record)
+    assert notes == [
+        'Read user from "author", title from "title".',
+        '"entry.words" looks like a text, and is not read. To read it, give --field "text=entry.words".',
+        '"when" looks like a time, and is not read. To read it, give --field "time=when".',
+    ]
 
 
 @pytest.mark.parametrize("clock", ["093005", "93005", 93005, 93005.0])
@@ -174,7 +265,7 @@ VALUES = st.one_of(
 )
 RECORDS = st.fixed_dictionaries(
     {"user": st.just("a") | VALUES, "text": st.just("b") | VALUES},
-    optional=dict.fromkeys(("id", "time", "title"), VALUES),
+    optional=dict.fromkeys(("id", "time", "title", "url", "action", "score"), VALUES),
 )
 
 

@@ -8,6 +8,7 @@ groups:
           rate(monitor_writings_total[5m])
           + rate(monitor_duplicates_total[5m])
           + rate(monitor_forgotten_writings_total[5m])
+          + (rate(monitor_ignored_records_total[5m]) or 0 * rate(monitor_writings_total[5m]))
           + sum without (reason) (rate(monitor_rejects_total[5m]))
 
       - record: job:monitor_writings:increase1h

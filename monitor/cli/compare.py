@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.corpus_options import Fields, load_corpus, open_corpus
+from monitor.cli.corpus_options import Fields, PlatformName, load_corpus, open_corpus
 from monitor.cli.measure_options import Deadlines, Protocol, Quotes, WithIntervals, note_report, short_name
 from monitor.cli.options import AsJson, Seed
 from monitor.cli.outputs import check_outputs
@@ -50,6 +50,7 @@ def compare(
     train_truth: Annotated[Path | None, typer.Option(metavar="FILE", help="TRAIN's labels.")] = None,
     test_truth: Annotated[Path | None, typer.Option(metavar="FILE", help="TEST's labels.")] = None,
     fields: Fields = None,
+    platform: PlatformName = None,
     seed: Seed = 0,
     deadlines: Deadlines = None,
     intervals: WithIntervals = False,
@@ -79,8 +80,8 @@ def compare(
         intervals,
     )
     chosen = _distinct(recipes, baseline)
-    training = _labelled(train_path, train_truth, "--train-truth", fields)
-    test = _labelled(test_path, test_truth, "--test-truth", fields)
+    training = _labelled(train_path, train_truth, "--train-truth", fields, platform)
+    test = _labelled(test_path, test_truth, "--test-truth", fields, platform)
     # Too few users is refused here once, and not by each recipe in turn.
     Examples.of(training)
 
@@ -114,8 +115,10 @@ def _distinct(texts: list[str] | None, baseline: "NamedRecipe | None") -> "list[
     return [*recipes, baseline] if baseline and baseline.name not in names else recipes
 
 
-def _labelled(path: Path, truth: Path | None, truth_option: str, fields: list[str] | None) -> "Corpus":
-    corpus = load_corpus(open_corpus(path, truth, fields))
+def _labelled(
+    path: Path, truth: Path | None, truth_option: str, fields: list[str] | None, platform: str | None
+) -> "Corpus":
+    corpus = load_corpus(open_corpus(path, truth, fields, platform))
     if not corpus.labels:
         raise MonitorError(f"{path}: found no labels. Give {truth_option} FILE.")
     return corpus

@@ -29,7 +29,17 @@ Fields = Annotated[
     typer.Option(
         "--field",
         metavar="NAME=PATH",
-        help="Where records keep their user, text, html, id, time, title or label, such as user=account.id.",
+        help="Where records keep their user, text, html, id, time, title, url, action, score or label, "
+        "such as user=account.id.",
+    ),
+]
+PlatformName = Annotated[
+    str | None,
+    typer.Option(
+        "--platform",
+        metavar="NAME",
+        help="bluesky, mastodon, reddit, x, discourse, discord, telegram, slack, erisk or none. "
+        "[default: by each record's shape]",
     ),
 ]
 
@@ -48,10 +58,12 @@ def field_mapping(fields: list[str] | None) -> dict[str, str]:
     return mapping
 
 
-def open_corpus(path: Path, truth: Path | None = None, fields: list[str] | None = None) -> "CorpusReader":
+def open_corpus(
+    path: Path, truth: Path | None = None, fields: list[str] | None = None, platform: str | None = None
+) -> "CorpusReader":
     from monitor.corpora.read import CorpusReader
 
-    return CorpusReader(path, truth, field_mapping(fields))
+    return CorpusReader(path, truth, field_mapping(fields), platform)
 
 
 def load_corpus(reader: "CorpusReader") -> "Corpus":

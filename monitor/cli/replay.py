@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, load_corpus, open_corpus, print_notes
+from monitor.cli.corpus_options import (
+    CorpusPath,
+    Fields,
+    PlatformName,
+    TruthPath,
+    load_corpus,
+    open_corpus,
+    print_notes,
+)
 from monitor.cli.measure_options import Deadlines, Protocol, Quotes, WithIntervals, note_report, short_name
 from monitor.cli.options import (
     AsJson,
@@ -58,6 +66,7 @@ class Replay:
     ] = "writing"
     truth: TruthPath = None
     fields: Fields = None
+    platform: PlatformName = None
     folds: Annotated[
         int | None, typer.Option(metavar="N", min=2, help="Cross-validate by user, in place of --model.")
     ] = None
@@ -117,7 +126,7 @@ class Replay:
         for name in self.policies or ():
             PolicyName.parse(name)
 
-        reader = open_corpus(self.corpus_path, self.truth, self.fields)
+        reader = open_corpus(self.corpus_path, self.truth, self.fields, self.platform)
         held = self._read_whole(reader) if self._must_hold(reader) else None
         if held and self.folds:
             runs = self._cross_validate(held, self.folds, costs)

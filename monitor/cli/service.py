@@ -6,7 +6,7 @@ import typer
 
 from monitor.cli import learning
 from monitor.cli import store as store_commands
-from monitor.cli.corpus_options import CorpusPath, Fields, field_mapping
+from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, field_mapping
 from monitor.cli.options import AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, TrustCode
 from monitor.cli.service_options import Config, Kafka, Partitions, Store, WritingsTopic, settings_from
 from monitor.cli.terminal import note, progress_bars
@@ -36,6 +36,7 @@ def serve(
         bool, typer.Option("--follow", help="Keep reading --input as it grows, until stopped.")
     ] = False,
     fields: Fields = None,
+    platform: PlatformName = None,
     base_rate: BaseRate = None,
     false_alert_cost: FalseAlertCost = None,
     miss_cost: MissCost = None,
@@ -100,6 +101,7 @@ def publish(
         float | None, typer.Option(metavar="N", help="Writings a second. [default: as fast as it can]")
     ] = None,
     fields: Fields = None,
+    platform: PlatformName = None,
     writings_topic: WritingsTopic = None,
     partitions: Partitions = None,
     config: Config = None,
@@ -115,7 +117,7 @@ def publish(
     from monitor.service.kafka.publish import publish as send
 
     notes: list[str] = []
-    writings = stream_writings(corpus, field_mapping(fields), notes)
+    writings = stream_writings(corpus, field_mapping(fields), notes, platform)
     for line in notes:
         note(line)
     with progress_bars() as progress:

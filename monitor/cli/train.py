@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.corpus_options import CorpusPath, Fields, TruthPath, load_corpus, open_corpus
+from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, TruthPath, load_corpus, open_corpus
 from monitor.cli.options import BaseRate, FalseAlertCost, MissCost, Seed
 from monitor.cli.recipes import RECIPE_HELP, choose_recipe
 from monitor.cli.terminal import note, progress_bars
@@ -24,6 +24,7 @@ def train(
     recipe: Annotated[str, typer.Option(metavar="NAME", help=RECIPE_HELP)] = "default",
     truth: TruthPath = None,
     fields: Fields = None,
+    platform: PlatformName = None,
     seed: Seed = 0,
     base_rate: BaseRate = None,
     false_alert_cost: FalseAlertCost = None,
@@ -36,7 +37,7 @@ def train(
     costs = Costs.checked(base_rate, false_alert_cost, miss_cost)
     chosen = choose_recipe(recipe)
     _check_destination(out)
-    labelled = load_corpus(open_corpus(corpus, truth, fields))
+    labelled = load_corpus(open_corpus(corpus, truth, fields, platform))
     with progress_bars() as progress:
         model_file = training.train(labelled, chosen, seed, costs, progress)
     model_file.save(out)

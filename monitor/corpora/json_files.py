@@ -1,7 +1,7 @@
-"""JSON Lines, and JSON documents that hold a list of records or of threads."""
+"""JSON Lines, and JSON documents: lists of records or of threads, platforms' exports and pandas' tables."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +10,23 @@ from monitor.corpora.files import line_blocks, open_bytes, plain_path
 from monitor.corpora.layout import kind
 from monitor.corpora.threads import is_thread, thread_entries
 from monitor.errors import MonitorError
-from monitor.records import BadRecord, decode
+from monitor.records import BadRecord, Record, RecordParser, decode
+from monitor.records.wire import load_json
 
 _BOM = b"\xef\xbb\xbf"
 _HEAD = 4096
 
 
-def json_lines(path: Path, take: Callable[[list[bytes]], Sequence[Any]] = list) -> Iterator[Entry]:
-    """Each line's record, or the writing that `take` has made of it already."""
+def json_lines(path: Path, parser: RecordParser | None = None) -> Iterator[Entry]:
+    """Each line's record, or what a parser has made of it without decoding it."""
     first = 1
     with open_bytes(path) as file:
         for lines in line_blocks(file):
-            for number, line in enumerate(take(lines), first):
-                if type(line) is not bytes:
+            for number, line in enumerate(parser.take_plain(lines) if parser else lines, first):
+                if not isinstance(line, bytes):
                     yield number, line
+                elif parser and parser.passes_over(line):
+                    yield number, None
                 elif line.removeprefix(_BOM).strip():
                     try:
                         yield number, decode(line.removesuffix(b"\r"))
@@ -32,37 +35,76 @@ def json_lines(path: Path, take: Callable[[list[bytes]], Sequence[Any]] = list) 
             first += len(lines)
 
 
-def json_document(path: Path) -> tuple[bool, Iterator[Entry]] | None:
+def json_document(path: Path, parser: RecordParser | None = None) -> tuple[bool, Iterator[Entry]] | None:
     """Whether the document holds threads, and its entries. None for JSON Lines, whatever the file's name."""
-    if not path.is_file():
+    if not path.is_file() or (document := _load(path)) is None:
         return None
+    if isinstance(document, list):
+        items = document
+    else:
+        items = _items(path, document, parser) if parser else [document]
+    if any(map(is_thread, items)):
+        return True, thread_entries(items, subject=plain_path(path).stem)
+    # Reddit gives a thread as a list of listings, and some tools save a list of an API's pages.
+    records = (own for item in items for own in (item if _are_records(item) else [item]))
+    return False, enumerate((own if type(own) is dict else BadRecord("not_object") for own in records), 1)
+
+
+def _load(path: Path) -> list[Any] | Record | None:
+    is_named_json = kind(path) == ".json"
     with open_bytes(path) as file:
-        head = file.read(_HEAD)
-        start = head.removeprefix(_BOM).lstrip()
-        if not start.startswith(b"[") and start.partition(b"\n")[0].strip() != b"{":
-            return None
+        content = file.read(_HEAD).removeprefix(_BOM).lstrip()
+        opens_document = content.startswith(b"[") or content.partition(b"\n")[0].strip() == b"{"
+        if not opens_document:
+            if not (is_named_json and content.startswith(b"{")):
+                return None
+            # An export may stand on one long line. A second line that opens an object is JSON Lines.
+            content += file.readline() + file.read(_HEAD)
+            if content.partition(b"\n")[2].lstrip(b"\r\n").startswith(b"{"):
+                return None
         try:
-            # Unlike the records' decoder, this one does not refuse a whole file for half an emoji.
-            items = json.loads(head + file.read())
-        except (ValueError, RecursionError) as error:
-            if kind(path) != ".json":
+            document: list[Any] | Record = load_json(content + file.read())
+        except ValueError as error:
+            if not (is_named_json and opens_document):
                 return None
             raise MonitorError(
                 f"{path}: not JSON in UTF-8: {error}. Give one list of records, or name JSON Lines .jsonl."
             ) from None
-    if is_thread(items):
-        items = [items]
-    if not isinstance(items, list):
-        raise NoWritings(path, "it holds one object", "Give a list of records, or one record a line.")
-    if any(map(is_thread, items)):
-        return True, _vetted(thread_entries(items, subject=plain_path(path).stem))
-    return False, _vetted(enumerate(items, 1))
+    return document
 
 
-def _vetted(entries: Iterable[tuple[int, Any]]) -> Iterator[Entry]:
-    """Each item as it would fare on a line of its own."""
-    for place, item in entries:
-        try:
-            yield place, item if isinstance(item, BadRecord) else decode(json.dumps(item).encode())
-        except BadRecord as error:
-            yield place, error
+def _items(path: Path, document: Record, parser: RecordParser) -> list[Any]:
+    """The records in a document that is one object."""
+    if is_thread(document) or parser.recognises(document):
+        return [document]
+    for items in _tables(document):
+        if _are_records(items) and parser.knows_header(tuple(items[0])):
+            return items
+    if parser.knows_header(tuple(document)):
+        return [document]
+    raise NoWritings(
+        path,
+        "it holds one object, in which no list of records has users and texts",
+        "Say where each record has them with --field user=PATH --field text=PATH.",
+    )
+
+
+def _tables(document: Record) -> Iterator[list[Any]]:
+    """Each way in which the object could hold records: as pandas' `to_json` lays them out, or under a key."""
+    values = list(document.values())
+    if {"columns", "data"} <= document.keys():
+        with suppress(TypeError):
+            yield [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
+    if _are_records(values):
+        yield values
+        if all(column.keys() == values[0].keys() for column in values):
+            yield [{name: column[row] for name, column in document.items()} for row in values[0]]
+    lists = [value for value in values if _are_records(value)]
+    yield [item for items in lists for item in items]
+    yield from lists
+    if values and all(isinstance(column, list) and len(column) == len(values[0]) for column in values):
+        yield [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+
+
+def _are_records(items: Any) -> bool:
+    return isinstance(items, list) and bool(items) and all(type(item) is dict for item in items)

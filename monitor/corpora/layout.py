@@ -192,8 +192,8 @@ def _texts(path: Path) -> Iterator[tuple[str, str, bool]]:
             for _, record in table_entries(path, parser, []):
                 if isinstance(record, dict):
                     sources = parser.sources(tuple(record))
-                    user = "".join(record[name] for name, *_ in sources["user"])
-                    text = "".join(record[name] for name, *_ in sources["title"] + sources["text"])
+                    user = "".join(record[name] for name in sources["user"])
+                    text = "".join(record[name] for name in sources["title"] + sources["text"])
                     yield user, text, bool(sources["label"]) or any(map(is_label, record.values()))
 
 

@@ -1,8 +1,7 @@
 """Putting each user's writings in time order."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
-from operator import attrgetter
+from datetime import UTC, datetime
 
 from monitor.corpora.entries import counted
 from monitor.messages import Writing
@@ -36,11 +35,30 @@ class TimeOrder:
         if not self.unordered:
             return writings
         histories = self._sorted_histories(again)
-        return (next(histories[own.user]) if own.time and own.user in histories else own for own in writings)
+        return (
+            next(histories[own.user]) if own.user in histories and _moves(own) else own for own in writings
+        )
 
     def _sorted_histories(self, writings: Iterable[Writing]) -> dict[str, Iterator[Writing]]:
-        dated: dict[str, list[Writing]] = {user: [] for user in self.unordered}
+        moving: dict[str, list[Writing]] = {user: [] for user in self.unordered}
         for writing in writings:
-            if writing.time is not None and writing.user in dated:
-                dated[writing.user].append(writing)
-        return {user: iter(sorted(own, key=attrgetter("time"))) for user, own in dated.items()}
+            if writing.user in moving and _moves(writing):
+                moving[writing.user].append(writing)
+        return {user: iter(_in_order(own)) for user, own in moving.items()}
+
+
+def _moves(writing: Writing) -> bool:
+    return bool(writing.time or writing.action)
+
+
+def _in_order(history: list[Writing]) -> list[Writing]:
+    """An edit or a deletion comes after its writing, also where it has no time or an earlier one."""
+    written = {own.id: own.time for own in history if own.id and own.time and not own.action}
+    latest = datetime.min.replace(tzinfo=UTC)
+    keys = []
+    for own in history:
+        time = own.time or latest
+        latest = max(latest, time)
+        follows = written.get(own.id or "") if own.action else None
+        keys.append((max(time, follows or time), bool(follows) or not own.time))
+    return [history[at] for at in sorted(range(len(history)), key=keys.__getitem__)]

@@ -31,8 +31,9 @@ class CorpusReader:
         path: Path | str,
         truth: Path | str | None = None,
         fields: Mapping[str, str] | None = None,
+        platform: str | None = None,
     ) -> None:
-        self._path, self._fields = path, fields
+        self._path, self._fields, self._platform = path, fields, platform
         self._layout = layout = locate(Path(path))
         self._given = None if truth is None else read_truth(Path(truth))
         if truth is None:
@@ -64,7 +65,7 @@ class CorpusReader:
             yield block
 
     def _blocks(self, order: TimeOrder, progress: Progress) -> Iterator[list[Writing]]:
-        scan = Scan(self._layout, self._fields, progress)
+        scan = Scan(self._layout, self._fields, self._platform, progress)
         has_words: dict[str, bool] = {}
         chunk_sizes: dict[str, list[int]] = {}
         unchunked: set[str] = set()
@@ -73,7 +74,9 @@ class CorpusReader:
             users = [writing.user for writing in block]
             if not all(map(has_words.get, users)):
                 for user, writing in zip(users, block, strict=True):
-                    has_words[user] = has_words.get(user) or bool(writing.text.strip() or writing.title)
+                    has_words[user] = has_words.get(user) or bool(
+                        writing.text.strip() or writing.title or writing.action
+                    )
             if scan.chunk:
                 for user, count in Counter(users).items():
                     chunk_sizes.setdefault(user, [0] * CHUNKS)[scan.chunk - 1] += count
@@ -98,25 +101,31 @@ class CorpusReader:
 
 
 def read_corpus(
-    path: Path | str, truth: Path | str | None = None, fields: Mapping[str, str] | None = None
+    path: Path | str,
+    truth: Path | str | None = None,
+    fields: Mapping[str, str] | None = None,
+    platform: str | None = None,
 ) -> Corpus:
     """Read a file or folder in any supported format. With no labels to be found, `labels` is empty."""
-    return CorpusReader(path, truth, fields).whole()
+    return CorpusReader(path, truth, fields, platform).whole()
 
 
 def stream_writings(
-    path: Path | str, fields: Mapping[str, str] | None = None, notes: list[str] | None = None
+    path: Path | str,
+    fields: Mapping[str, str] | None = None,
+    notes: list[str] | None = None,
+    platform: str | None = None,
 ) -> Iterable[Writing]:
     """The writings that `read_corpus` gives, in the same order, holding only histories that need sorting.
 
     The files are checked before this returns, so `notes` is whole and a faulty corpus has yielded nothing.
     """
     layout = locate(Path(path))
-    first, order = Scan(layout, fields), TimeOrder()
+    first, order = Scan(layout, fields, platform), TimeOrder()
     held = None if _can_be_read_again(layout) else list(first)
 
     def writings(scan: Scan | None = None) -> Iterable[Writing]:
-        return chain.from_iterable(held or scan or Scan(layout, fields))
+        return chain.from_iterable((scan or Scan(layout, fields, platform)) if held is None else held)
 
     order.check(writings(first))
     if notes is not None:

@@ -1,10 +1,10 @@
 """One pass over a corpus's files, whatever their formats, with notes on all that is skipped."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
-from monitor.corpora.entries import MOST_NAMED, Entry, NoWritings, counted, some_of
+from monitor.corpora.entries import Entry, Incidents, NoWritings, counted, some_of
 from monitor.corpora.erisk_xml import xml_entries
 from monitor.corpora.files import plain_path
 from monitor.corpora.json_files import json_document, json_lines
@@ -12,43 +12,55 @@ from monitor.corpora.labels import OwnLabels
 from monitor.corpora.layout import TABLES, XML, Layout, kind
 from monitor.corpora.tables import table_entries
 from monitor.errors import MonitorError
-from monitor.messages import Writing
+from monitor.messages import DELETIONS, Writing
 from monitor.policies.base import CHUNKS
 from monitor.progress import Progress, silent
 from monitor.records import BadRecord, RecordParser
+from monitor.records.checks import BLEMISHES
+from monitor.records.recognition import NO_PLATFORM
+from monitor.records.times import day_orders
 
 _BLOCK = 256
 # A file with only these faults is some other program's, such as a run's results.
 _FOREIGN = {"not_json", "not_object", "no_user", "no_text"}
+_FAULTS_OF_FORM = ("not_utf8", "ambiguous_time")
 _WAYS_OUT = {
     "not_utf8": "Save the file as UTF-8.",
     "not_json": "Give one JSON object a line, in UTF-8, or name a table .csv or .tsv.",
-    "other_text": "If these ids are not the writings' own, ignore them with --field id=",
-    "bad_time": "Write the times in ISO 8601, or keep the file's order with --field time=",
+    "ambiguous_time": "Write the times in ISO 8601, or keep the file's order with --field time=",
+    "ragged_row": "Put each text in quotes, and give each column a name.",
+    "broken_row": "Put each text in quotes.",
 }
 _MAP_FIELDS = "Say where the values are with --field user=PATH --field text=PATH."
-_REPEAT = "the user has an earlier writing with this id"
+_REPEAT = "the user has an earlier writing with this id and text"
 _CHUNK_NUMBERS = {str(number) for number in range(1, CHUNKS + 1)}
-_ERISK_PARSER = RecordParser()
 
 
 class Scan:
     """Iterates over the writings in blocks, each from one file. Notes and labels are whole once that ends."""
 
-    def __init__(self, layout: Layout, fields: Mapping[str, str] | None, progress: Progress = silent) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        fields: Mapping[str, str] | None,
+        platform: str | None,
+        progress: Progress = silent,
+    ) -> None:
         self.layout = layout
-        self.parser = RecordParser(fields)
         self.notes: list[str] = []
+        self.parser = RecordParser(fields, platform, self.notes)
+        self._erisk_parser = RecordParser(platform=NO_PLATFORM, notes=[])
+        self._blemishes: list[str] = []
+        self.parser.on_blemish = self._erisk_parser.on_blemish = self._blemishes.append
         self.own_labels = OwnLabels()
         self.chunk: int | None = None
         """The chunk that the present file is a part of."""
         self._xml_files: dict[str, dict[int | None, Path]] = {}
         self._progress = progress
-        self._counts: Counter[str] = Counter()
-        self._places: dict[str, list[str]] = {}
-        self._seen: dict[int, int] = {}
+        self._incidents = Incidents()
+        self._seen: set[int] = set()
         self._unfilled = [name for name, path in (fields or {}).items() if path and name != "html"]
-        self._read = 0
+        self._read = self._ignored = 0
 
     def __iter__(self) -> Iterator[list[Writing]]:
         files = self.layout.files
@@ -62,7 +74,7 @@ class Scan:
                 foreign.append(f"{path.name} ({error.cause})")
             if len(files) > 1:
                 self._progress("Reading files", done, len(files))
-        if not self._read:
+        if not self._read and not self._ignored:
             raise MonitorError(
                 f"{self.layout.root}: no file holds a writing: {some_of(foreign)}. {_MAP_FIELDS}"
             )
@@ -79,64 +91,75 @@ class Scan:
             self.notes.append(
                 f"No record has a value at the path that --field gives for {some_of(self._unfilled)}."
             )
-        for cause, count in self._counts.items():
-            places = some_of(self._places[cause], count)
-            self.notes.append(f"Skipped {counted(count, 'record')} where {cause}: {places}.")
+        if self._ignored:
+            self.notes.append(
+                f"Ignored {counted(self._ignored, 'record')} with no person's own words, "
+                "such as likes, reposts and bots' posts."
+            )
+        self.notes += self._incidents.notes()
 
     def _file(self, path: Path) -> Iterator[list[Writing]]:
-        unit, parser, entries = self._open(path)
-        before, seen, folder_label = self._read, self._seen, self.layout.folder_label(path)
-        reasons: Counter[str] = Counter()
-        first: dict[str, str] = {}
+        unit, parser, entries = self._open(path, self.notes)
+        parser.day_first = cache(lambda: self._day_order(path))
+        before, ignored_before, seen = self._read, self._ignored, self._seen
+        folder_label, blemishes = self.layout.folder_label(path), self._blemishes
+        self._incidents.enter(path, unit)
         block: list[Writing] = []
         for place, record in entries:
             label = folder_label
-            if isinstance(record, Writing):
-                writing = record
-            else:
-                try:
-                    if isinstance(record, BadRecord):
-                        raise record
-                    writing = parser.build(record)
-                except BadRecord as error:
-                    reasons[error.reason] += 1
-                    first.setdefault(error.reason, f"{unit} {place}: {error}")
-                    self._skip(str(error), path, unit, place)
-                    continue
+            found: Sequence[Writing | BadRecord]
+            if isinstance(record, dict):
+                found = parser.read(record)
                 if self._unfilled and parser is self.parser:
                     self._unfilled = parser.unfilled(record, self._unfilled)
                 if (own_label := self.parser.label(record)) is not None:
                     label = own_label
-            if name := writing.id:
-                # Hashes stand in for ids and texts, so that a stream does not hold them all.
-                words = hash((writing.title, writing.text))
-                if (key := hash((writing.user, name))) in seen:
-                    if seen[key] != words:
-                        reasons["other_text"] += 1
-                        first.setdefault("other_text", f"{unit} {place}: {_REPEAT}, and another text")
-                    self._skip(_REPEAT, path, unit, place)
+                while blemishes:
+                    self._incidents.add("Kept", blemishes[-1], BLEMISHES[blemishes.pop()], place)
+            else:
+                found = (record,) if record else ()
+            if not found:
+                self._ignored += 1
+            for writing in found:
+                if isinstance(writing, BadRecord):
+                    self._incidents.add("Skipped", writing.reason, str(writing), place)
                     continue
-                seen[key] = words
-            if label is not None:
-                self.own_labels.add(writing.user, label, path, unit, place)
-            block.append(writing)
-            if len(block) == _BLOCK:
+                if (name := writing.id) and writing.action not in DELETIONS:
+                    # Hashes stand in for ids and texts, so that a stream does not hold them all.
+                    if (key := hash((writing.user, name, writing.title, writing.text))) in seen:
+                        self._incidents.add("Skipped", "repeat", _REPEAT, place)
+                        continue
+                    seen.add(key)
+                if label is not None:
+                    self.own_labels.add(writing.user, label, path, unit, place)
+                block.append(writing)
+            if len(block) >= _BLOCK:
                 yield self._counted(block, path, before)
                 block = []
         if block:
             yield self._counted(block, path, before)
-        self._judge(path, self._read - before, reasons, first)
+        self._judge(path, self._read - before + self._ignored - ignored_before)
 
-    def _open(self, path: Path) -> tuple[str, RecordParser, Iterator[Entry]]:
+    def _day_order(self, path: Path) -> bool | None:
+        """Whether the day comes first, where only one order fits all of a file's dates."""
+        orders = {False, True}
+        if path.is_file():
+            _, parser, entries = self._open(path, [])
+            for _, record in entries:
+                for time in parser.times(record) if isinstance(record, dict) else ():
+                    orders &= day_orders(time) or orders
+        return orders.pop() if len(orders) == 1 else None
+
+    def _open(self, path: Path, notes: list[str]) -> tuple[str, RecordParser, Iterator[Entry]]:
         """What a file's places count, its parser, and its entries."""
         if kind(path) in XML:
-            return "line", _ERISK_PARSER, xml_entries(path)
+            return "line", self._erisk_parser, xml_entries(path)
         if kind(path) in TABLES:
-            return "line", self.parser, table_entries(path, self.parser, self.notes)
-        if (document := json_document(path)) is None:
-            return "line", self.parser, json_lines(path, self.parser.take_plain)
+            return "line", self.parser, table_entries(path, self.parser, notes)
+        if (document := json_document(path, self.parser)) is None:
+            return "line", self.parser, json_lines(path, self.parser)
         threads, entries = document
-        return ("thread", _ERISK_PARSER, entries) if threads else ("item", self.parser, entries)
+        return ("thread", self._erisk_parser, entries) if threads else ("item", self.parser, entries)
 
     def _counted(self, block: list[Writing], path: Path, read_before_file: int) -> list[Writing]:
         if self._read == read_before_file:
@@ -159,21 +182,16 @@ class Scan:
             raise MonitorError(f"{clashes[0]} and {path} both hold {user}. Give one copy of one collection.")
         earlier[self.chunk] = path
 
-    def _skip(self, cause: str, path: Path, unit: str, place: int) -> None:
-        self._counts[cause] += 1
-        if len(places := self._places.setdefault(cause, [])) < MOST_NAMED:
-            places.append(f"{path.name} {unit} {place}")
-
-    def _judge(self, path: Path, read: int, reasons: Counter[str], first: dict[str, str]) -> None:
+    def _judge(self, path: Path, read: int) -> None:
         """Refuse a file whose faults lie in its form, not in a few records."""
-        alone = len(self.layout.files) == 1
+        alone, reasons = len(self.layout.files) == 1, self._incidents.reasons
         # A short history leaves some of its ten chunks empty.
         if not read and not reasons and (alone or self.layout.chunk(path) is None):
             raise NoWritings(path, "it holds no writings", "Give a file with at least one.")
         for reason, count in reasons.most_common():
-            if count > read and (reason in ("bad_time", "not_utf8", "other_text") or not read):
+            others = read - count if reason in BLEMISHES else read
+            if reason != "repeat" and count > others and (reason in _FAULTS_OF_FORM or not read):
                 way_out = _WAYS_OUT.get(reason, _MAP_FIELDS)
                 if alone or (reason not in _FOREIGN and count > 1 and reason != "deleted_user"):
-                    raise MonitorError(
-                        f"{path}, {first[reason]}, as in {counted(count, 'record')}. {way_out}"
-                    )
+                    first = self._incidents.first[reason]
+                    raise MonitorError(f"{path}, {first}, as in {counted(count, 'record')}. {way_out}")

@@ -9,27 +9,33 @@ from pathlib import Path
 
 from monitor.corpora.entries import Entry, NoWritings
 from monitor.corpora.files import LONGEST_LINE, open_lines
+from monitor.corpora.rows import split_rows, whole_rows
 from monitor.errors import MonitorError
 from monitor.messages import SPACES
 from monitor.records import MAX_RECORD_BYTES, USUAL_NAMES, BadRecord, RecordParser
 
 MOST_LINES_ABOVE_HEADER = 30
 DELIMITERS = "\t;,|"
-_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
+_ROUNDED_ID = re.compile(r"\d[.,]\d+[Ee]\+\d\d|\d[Ee]\+\d\d")
 # How R, Python, SQL and spreadsheets write a missing value. As a name, one would pool many people.
 _GAPS = frozenset(("NA", "N/A", "<NA>", "None", "nan", "NaN", "NaT", "null", "NULL", "\\N", "#N/A", "#NAME?"))
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0")
+_R_QUOTE = '\\"'
 
 # The default is 128 KiB.
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
 
-class RaggedRow(BadRecord):
-    def __init__(self) -> None:
-        super().__init__("ragged_row")
+_ROW_FAULTS = {
+    "ragged_row": "the row has more cells than the header "
+    "(is a text's delimiter left unquoted, or a column of row names left unnamed?)",
+    "broken_row": "the row is broken by a line break in a text that is not in quotes",
+}
 
+
+class BadRow(BadRecord):
     def __str__(self) -> str:
-        return "the row has more cells than the header (is a text's delimiter left unquoted?)"
+        return _ROW_FAULTS[self.reason]
 
 
 def table_entries(path: Path, parser: RecordParser, notes: list[str]) -> Iterator[Entry]:
@@ -39,45 +45,47 @@ def table_entries(path: Path, parser: RecordParser, notes: list[str]) -> Iterato
         if any(line.strip(f'{DELIMITERS} "\r\n') for line in head[:above]):
             notes.append(f"{path}: skipped what stands above the header on line {above + 1}.")
         sources, columns = parser.sources(tuple(header)), Counter(header)
-        for name, *_ in chain(*sources.values()):
+        for name in chain(*sources.values()):
             if columns[name] > 1:
                 raise MonitorError(f'{path}: two columns are named "{name}". Rename or remove one.')
-        names = [name for name, *_ in sources["user"] + sources["id"]]
-        gappy = names + [name for name, *_ in sources["time"] + sources["label"]]
-        unquoted = delimiter == "\t" and path.is_file() and _is_unquoted(path, above, len(header))
-        rows = csv.reader(
-            chain(head[above + 1 :], file),
-            delimiter=delimiter,
-            quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
-            skipinitialspace=True,
-            strict=True,
-        )
-        line = above + 2
-        try:
-            for row in rows:
-                if len(row) > len(header) and "".join(row[len(header) :]).strip():
-                    yield line, RaggedRow()
-                elif "".join(row).strip(SPACES) and not _repeats(row, header):
-                    record = dict(zip(header, row, strict=False))
-                    for name in gappy:
-                        if record.get(name) in _GAPS:
-                            record[name] = ""
-                    _check_names(path, line, record, names)
-                    yield line, record
-                line = above + 2 + rows.line_num
-        except csv.Error as error:
-            raise MonitorError(
-                f"{path}, line {line}: the quotes do not pair up ({error}). "
-                'Put such a cell in quotes, and double each " inside it.'
-            ) from None
+        names = sources["user"] + sources["id"]
+        gappy = names + sources["time"] + sources["label"]
+        lines: Iterable[str] = chain(head[above + 1 :], file)
+        unquoted = False
+        if _has_row_names(head[above:], delimiter, len(header)):
+            header = ["", *header]
+            lines = (line.replace(_R_QUOTE, '""') for line in lines)
+        elif delimiter == "\t" and path.is_file():
+            unquoted = _is_unquoted(path, above, len(header))
+        rows = split_rows(path, lines, above + 2, delimiter, unquoted)
+        for line, row in whole_rows(rows, len(header), ends_in_return=head[above].endswith("\r")):
+            if row is None:
+                yield line, BadRow("broken_row")
+            elif len(row) > len(header) and "".join(row[len(header) :]).strip():
+                yield line, BadRow("ragged_row")
+            elif "".join(row).strip(SPACES) and not _repeats(row, header):
+                record = dict(zip(header, row, strict=False))
+                for name in gappy:
+                    if record.get(name) in _GAPS:
+                        record[name] = ""
+                _check_names(path, line, record, names)
+                yield line, record
+
+
+def _has_row_names(head: list[str], delimiter: str, width: int) -> bool:
+    """R's `write.table` begins each row with its number in quotes, and gives that column no name."""
+    header, *lines = head
+    if not (lines and header.startswith('"') and re.match(rf'"\d+"{re.escape(delimiter)}', lines[0])):
+        return False
+    first = csv.reader((line.replace(_R_QUOTE, '""') for line in lines), delimiter=delimiter)
+    return len(cells := next(first)) == width + 1 and bool(cells[-1])
 
 
 def _find_header(path: Path, head: list[str], parser: RecordParser) -> tuple[int, str, list[str]]:
     for above, line in enumerate(head):
         for delimiter in DELIMITERS:
             header = next(csv.reader([line[:MAX_RECORD_BYTES]], delimiter=delimiter, skipinitialspace=True))
-            sources = parser.sources(tuple(header))
-            if sources["user"] and (sources["text"] or sources["title"]):
+            if parser.knows_header(tuple(header)):
                 return above, delimiter, header
     users, texts = (", ".join(USUAL_NAMES[name][:3]) for name in ("user", "text"))
     raise NoWritings(
@@ -95,11 +103,15 @@ def _repeats(row: list[str], header: list[str]) -> bool:
 def _check_names(path: Path, line: int, record: dict[str, str], columns: list[str]) -> None:
     for column in columns:
         value = record.get(column, "")
-        if "E+" in value and _ROUNDED_ID.fullmatch(value):
-            raise MonitorError(
-                f'{path}, line {line}: "{column}" is {value}, an id that a spreadsheet has rounded, so ids '
-                "may have merged. Export the column again as text."
-            )
+        if "+" in value and _ROUNDED_ID.fullmatch(value):
+            # R writes 100000 as 1e+05, and rounds only past 15 digits. A spreadsheet rounds to what it shows.
+            number = float(value.replace(",", "."))
+            if "E" in value or number >= 1e15 or not number.is_integer():
+                raise MonitorError(
+                    f'{path}, line {line}: "{column}" is {value}, an id that a spreadsheet has rounded '
+                    "(or R, or pandas), so ids may have merged. Export the column again as text."
+                )
+            record[column] = str(int(number))
         if value.endswith(".0") and (whole := _WHOLE_FLOAT.fullmatch(value)):
             record[column] = whole[1]
 

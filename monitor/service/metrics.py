@@ -62,6 +62,7 @@ class Metrics:
         self.uninformative = counter("uninformative_writings_total", "Counted writings with no known term.")
         self.duplicates = counter("duplicates_total", "Writings dropped because their id was seen before.")
         self.forgotten = counter("forgotten_writings_total", "Writings dropped as older than an erasure.")
+        self.ignored = counter("ignored_records_total", "Records passed over, such as likes and reposts.")
         self.rejects = counter("rejects_total", "Records that are no usable writing or verdict.", "reason")
         self.lost_offsets = counter("lost_offsets_total", "Offsets that Kafka dropped out of turn.")
         self.last_writing = gauge(

@@ -15,6 +15,8 @@ class Parsed(NamedTuple):
     arrivals: Sequence[float]
     writings: list[Writing]
     bad: list[tuple[int, str]]
+    ignored: list[int]
+    """The offsets of likes, reposts and the like."""
 
     @property
     def partition(self) -> int:
@@ -27,25 +29,32 @@ class Parsed(NamedTuple):
             return self
         first = bisect_left(self.offsets, counted)
         bad = [(offset, reason) for offset, reason in self.bad if offset >= counted]
-        return Parsed(self.stretch, self.offsets[first:], self.arrivals[first:], self.writings[first:], bad)
+        ignored = self.ignored[bisect_left(self.ignored, counted) :]
+        return Parsed(
+            self.stretch, self.offsets[first:], self.arrivals[first:], self.writings[first:], bad, ignored
+        )
 
 
 def parse(stretch: Stretch, parser: RecordParser) -> Parsed:
-    writings, bad = [], []
+    """A record may hold several writings, which then share its offset."""
     taken = parser.take_plain([None if isinstance(value, str) else value for value in stretch.values])
-    for offset, given, value in zip(stretch.offsets, stretch.values, taken, strict=True):
-        if type(value) is Writing:
-            writings.append(value)
-        elif isinstance(value, bytes):
-            try:
-                writings.append(parser.parse(value))
-            except BadRecord as error:
-                bad.append((offset, error.reason))
-        else:
+    if len(writings := [value for value in taken if type(value) is Writing]) == len(taken):
+        return Parsed(stretch, stretch.offsets, stretch.arrivals, writings, [], [])
+    offsets, arrivals, writings, bad, ignored = [], [], [], [], []
+    for offset, arrival, given, value in zip(
+        stretch.offsets, stretch.arrivals, stretch.values, taken, strict=True
+    ):
+        if value is None:
             bad.append((offset, given if isinstance(given, str) else NO_VALUE))
-    offsets, arrivals = stretch.offsets, stretch.arrivals
-    if bad:
-        skipped = {offset for offset, _ in bad}
-        arrivals = [at for offset, at in zip(offsets, arrivals, strict=True) if offset not in skipped]
-        offsets = [offset for offset in offsets if offset not in skipped]
-    return Parsed(stretch, offsets, arrivals, writings, bad)
+            continue
+        found = parser.read_raw(value) if isinstance(value, bytes) else [value]
+        if not found:
+            ignored.append(offset)
+        for own in found:
+            if isinstance(own, BadRecord):
+                bad.append((offset, own.reason))
+            else:
+                offsets.append(offset)
+                arrivals.append(arrival)
+                writings.append(own)
+    return Parsed(stretch, offsets, arrivals, writings, bad, ignored)

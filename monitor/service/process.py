@@ -57,11 +57,12 @@ def work(settings: Settings, model_file: ModelFile, stop: threading.Event, show:
     collect_rarely()
     totals = run_worker(settings, model_file, stop, show)
     log.info(
-        "Stopped. Writings counted: %d, repeated: %d, of forgotten users: %d, rejected: %d. Alerts: %d%s",
+        "Stopped. Writings counted: %d, repeated: %d, of forgotten users: %d, rejected: %d%s. Alerts: %d%s",
         totals.writings,
         totals.duplicates,
         totals.forgotten,
         totals.rejects.total(),
+        f", ignored: {totals.ignored}" if totals.ignored else "",
         totals.alerts,
         ", which `monitor alerts` lists." if totals.alerts else ".",
     )

@@ -49,7 +49,7 @@ def serve_file(model_file: ModelFile, path: Path, store: str | Path, policy: str
 
 def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event, show: Show) -> Totals:
     """Until the input ends or `stop` is set. An outage is an error at the start, and waited out after it."""
-    engine, parser = model_file.engine(settings.policy), RecordParser(settings.fields)
+    engine, parser = model_file.engine(settings.policy), RecordParser(settings.fields, settings.platform)
     relayed = settings.kafka is not None
     dependencies: list[Dependency] = ["store", "kafka"] if relayed else ["store"]
     metrics = Metrics(REJECT_REASONS)
@@ -149,7 +149,7 @@ def _check_nothing_was_wasted(source: Lines | FolderSource, worker: Worker) -> N
             f"{source.name}: stopped with the store away, so the last {worker.unstored:,} lines that were "
             "read are not counted. Send them again."
         )
-    if worker.totals.rejects and not source.has_writing:
+    if worker.totals.rejects.total() > worker.totals.ignored and not source.has_writing:
         ((reason, _),) = worker.totals.rejects.most_common(1)
         raise MonitorError(
             f"{source.name}: no line is a writing; in most, {CAUSES[reason]}. The service reads JSON Lines, "

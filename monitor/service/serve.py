@@ -26,7 +26,7 @@ def serve(settings: Settings) -> None:
     model_file = ModelFile.load(settings.model, settings.costs, trust_code=settings.trust_code)
     # A policy or a mapping that cannot work is refused before any process starts or any file is made.
     model_file.policy(settings.policy)
-    RecordParser(settings.fields)
+    RecordParser(settings.fields, settings.platform)
     start_logging()
 
     # A run over a file opens no port unless asked to, so that several can run side by side.

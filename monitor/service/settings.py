@@ -73,6 +73,7 @@ class Settings(Costs):
     trust_code: bool = False
     policy: str | None = None
     fields: Fields = Field(default_factory=dict)
+    platform: str | None = None
     reset_evidence: bool = False
     audit_share: float = Field(0, ge=0, le=1)
     learn_interval: float = Field(3600, ge=0)
@@ -120,7 +121,7 @@ class Settings(Costs):
     @property
     def mapping(self) -> str:
         """The field mapping, spelled in one way."""
-        return str(sorted(self.fields.items()))
+        return str(sorted(self.fields.items())) + (self.platform or "")
 
     @field_validator("sasl_token_url")
     @classmethod

@@ -21,6 +21,7 @@ class Outcome(NamedTuple):
     forgotten: int
     bad: list[tuple[int, int, str]]
     damaged: int
+    ignored: int
 
 
 @dataclass
@@ -31,6 +32,7 @@ class Totals:
     alerts: int = 0
     duplicates: int = 0
     forgotten: int = 0
+    ignored: int = 0
     rejects: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -47,9 +49,11 @@ def count(outcome: Outcome, totals: Totals, metrics: Metrics) -> None:
     totals.alerts += len(step.alerts)
     totals.duplicates += outcome.duplicates
     totals.forgotten += outcome.forgotten
+    totals.ignored += outcome.ignored
 
     metrics.duplicates.inc(outcome.duplicates)
     metrics.forgotten.inc(outcome.forgotten)
+    metrics.ignored.inc(outcome.ignored)
     looked_unmapped = totals.look_unmapped
     for reason, number in Counter(reason for _, _, reason in outcome.bad).items():
         if reason not in totals.rejects:

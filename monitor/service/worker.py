@@ -146,7 +146,9 @@ class Worker:
             )
             progress.move(transaction, map(self._end, moved, starts))
         repeats = len(writings) - len(step.positions) + sum(own.stretch.repeats for own in moved)
-        return Outcome(step, repeats, given - len(writings), bad, len(damaged))
+        return Outcome(
+            step, repeats, given - len(writings), bad, len(damaged), sum(len(own.ignored) for own in batch)
+        )
 
     def _step(self, engine: Engine, states: Mapping[str, UserState], writings: list[Writing]) -> Step:
         """A retry reuses what it can, or two workers with one slow record would stop each other for ever."""

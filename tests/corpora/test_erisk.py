@@ -74,14 +74,13 @@ def test_one_user_in_two_collections_is_refused(other, tmp_path):
         read_corpus(tmp_path)
 
 
-def test_half_an_emoji_costs_only_the_thread_where_the_target_wrote_it(tmp_path):
+def test_half_an_emoji_costs_no_thread(tmp_path):
     threads = [
         {"targetSubject": "s", "author": "s", "body": "own", "comments": [{"author": who, "body": "\ud83d"}]}
         for who in ("other", "s")
     ]
     corpus = read_corpus(put(tmp_path / "s.json", json.dumps(threads)))
-    assert [writing.text for writing in corpus.writings] == ["own"]
-    assert "half of an emoji's \\u escape: s.json thread 2" in corpus.notes[0]
+    assert [writing.text for writing in corpus.writings] == ["own", "own\n\ufffd"]
 
 
 def test_a_thread_is_one_round_of_the_targets_own_words(tmp_path):

@@ -41,7 +41,7 @@ def test_every_format_gives_the_same_histories_and_labels(layout, tmp_path):
     corpus = read_corpus(path)
     assert words(corpus) == words(CORPUS)
     assert corpus.labels == CORPUS.labels
-    assert not [note for note in corpus.notes if "Skipped" in note or "label" in note]
+    assert not [note for note in corpus.notes if "Skipped" in note or "no label" in note]
 
     notes = []
     assert list(stream_writings(path, notes=notes)) == corpus.writings

@@ -59,7 +59,7 @@ def test_a_total_is_told_from_a_user_of_that_name_by_its_sum(tmp_path):
 
 @pytest.mark.parametrize("name", ["truth_social_posts.csv", "posts-truth.tsv", "truth_social.jsonl"])
 def test_writings_are_read_whatever_their_file_is_named(folder, name):
-    rows = {".csv": "user,text\nc,three\n", ".tsv": "author\tbody\nc\tthree\n"}
+    rows = {".csv": "user,text\nc,three\n", ".tsv": "user\ttext\nc\tthree\n"}
     path = put(folder / name, rows.get(name[-4:]) or lines({"user": "c", "text": "three"}))
     put(folder / "truth.txt", "a 1\nb 0\nc 1\n")
     corpus = read_corpus(folder)

@@ -1,6 +1,7 @@
 """Order, repeats, skipped records and folders, on JSON Lines."""
 
 import gzip
+import json
 import os
 import threading
 
@@ -49,11 +50,50 @@ def test_a_bad_first_line_is_a_bad_record_like_any_other(first, tmp_path):
     assert texts(put(tmp_path / "w.jsonl", f"{first}\n{lines(ONE)}")) == ["one"]
 
 
-def test_a_repeated_id_counts_once_for_its_own_user(tmp_path):
-    content = lines(ONE | {"id": 1}, TWO | {"id": 1}, {"user": "a", "text": "edited", "id": "1"}, ONE, ONE)
+def test_only_the_same_user_id_and_text_is_a_repeat(tmp_path):
+    content = lines(
+        ONE | {"id": 1}, TWO | {"id": 1}, ONE | {"id": "1"}, ONE | {"id": 1, "text": "edited"}, ONE, ONE
+    )
     corpus = read_corpus(put(tmp_path / "w.jsonl", content))
-    assert [writing.text for writing in corpus.writings] == ["one", "two", "one", "one"]
-    assert "earlier writing with this id: w.jsonl line 3" in corpus.notes[0]
+    assert [writing.text for writing in corpus.writings] == ["one", "two", "edited", "one", "one"]
+    assert "earlier writing with this id and text: w.jsonl line 3" in corpus.notes[0]
+
+
+def test_sorting_keeps_edits_and_deletions_after_their_writing(tmp_path):
+    late, early = ONE | {"id": 2, "time": 20}, ONE | {"id": 1, "time": 10}
+    edit = early | {"text": "edited", "action": "edit"}
+    path = put(tmp_path / "w.jsonl", lines(late, {"user": "a", "id": 2, "action": "delete"}, edit, early))
+    order = [(writing.id, writing.action) for writing in read_corpus(path).writings]
+    assert order == [("1", None), ("1", "edit"), ("2", None), ("2", "delete")]
+
+
+@pytest.mark.parametrize(("other", "month"), [("01/13/2024", 1), ("13/01/2024", 2)])
+def test_a_files_other_dates_settle_an_ambiguous_one(other, month, tmp_path):
+    path = put(tmp_path / "w.jsonl", lines(ONE | {"date": "01/02/2024"}, TWO | {"date": other}))
+    assert read_corpus(path).writings[0].time.month == month
+
+
+def test_dates_in_both_orders_settle_nothing(tmp_path):
+    dates = ("01/02/2024", "01/13/2024", "13/01/2024")
+    corpus = read_corpus(put(tmp_path / "w.jsonl", lines(*(ONE | {"date": date} for date in dates))))
+    assert [writing.time and writing.time.day for writing in corpus.writings] == [None, 13, 13]
+    assert "Kept 1 record where the time is ambiguous" in corpus.notes[-1]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"user": {"0": "a", "1": "b"}, "text": {"0": "one", "1": "two"}},
+        {"0": ONE, "1": TWO},
+        {"columns": ["user", "text"], "index": [0, 1], "data": [["a", "one"], ["b", "two"]]},
+        {"user": ["a", "b"], "text": ["one", "two"]},
+        {"users": [{"name": "a"}], "count": 2, "posts": [ONE, TWO]},
+        [[ONE], [TWO]],
+    ],
+)
+def test_documents_that_hold_records(document, indent, tmp_path):
+    assert texts(put(tmp_path / "w.json", json.dumps(document, indent=indent))) == ["one", "two"]
 
 
 def test_zones_count_in_the_order(tmp_path):
@@ -191,9 +231,3 @@ def test_files_that_give_nothing_are_named(tmp_path):
 def test_users_with_only_empty_writings_are_named(tmp_path):
     path = put(tmp_path / "w.jsonl", lines(ONE | {"text": ""}, ONE, TWO | {"text": " "}))
     assert read_corpus(path).notes == ["1 user with only empty writings: b."]
-
-
-def test_ids_that_repeat_over_other_titles_are_refused(tmp_path):
-    path = put(tmp_path / "w.jsonl", lines(*({"user": "a", "id": 1, "title": title} for title in "xyz")))
-    with pytest.raises(MonitorError, match="another text"):
-        read_corpus(path)

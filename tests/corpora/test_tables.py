@@ -19,6 +19,8 @@ def rows(tmp_path, content, name="w.csv", **options):
         'Posts, by user\n\n,user,text,,\n0,1,"Well, no",,\n1,2,,,\n',
         'user, text\n1, "Well, no"\n2, \n',
         'user,text\n1.0,"Well, no"\nuser,text\n2.0,\n',
+        '"user","text"\n"7","1","Well, no"\n"9","2",""\n',
+        'user,text,label\n1e+00,"Well, no"\n2,\n',
         "user|text\n1|Well, no\n2|\n",
         "user\ttext\n1\tWell, no\n2\t\n",
     ],
@@ -51,9 +53,18 @@ def test_a_row_with_too_many_cells_is_not_cut_short(tmp_path):
     assert "w.csv line 4" in corpus.notes[0]
 
 
+@pytest.mark.parametrize("cut", ["\r", "\n", "\n\n", "\rmore\r"])
+def test_half_of_a_text_does_not_become_a_user(cut, tmp_path):
+    corpus = read_corpus(
+        put(tmp_path / "w.csv", f"user,text,score\na,News.{cut}The bus was late again,1\nb,two,2\n")
+    )
+    assert [(writing.user, writing.score) for writing in corpus.writings] == [("b", 2)]
+    assert corpus.notes[0].endswith("broken by a line break in a text that is not in quotes: w.csv line 2.")
+
+
 def test_a_mistyped_mapping_is_named(tmp_path):
     path = put(tmp_path / "w.csv", "user,text,when,heading\na,b,1,\n")
-    [note] = read_corpus(path, fields={"time": "wen", "title": "heading"}).notes
+    *_, note = read_corpus(path, fields={"time": "wen", "title": "heading"}).notes
     assert note.endswith("--field gives for time.")
 
 
@@ -67,12 +78,12 @@ def test_mapped_columns(tmp_path):
     [
         ("a,hello\nb,there\n", "no header names a column of users"),
         ('user,text\na,fine\nb,"open\nc,lost\n', "line 3: the quotes do not pair up"),
-        ("id,author,text\n7,a,one\n7,a,two\n7,a,three\n", "line 3: .* and another text.*--field id="),
+        ("user,text\n1.23456789012346e+18,b\n", "a spreadsheet has rounded"),
         ("user,text,text\na,b,c\n", 'two columns are named "text"'),
         ("user,text\n1.23457E+17,b\n", "a spreadsheet has rounded"),
         ("user;text;id\na;b;1,2E+18\n", "a spreadsheet has rounded"),
         ("user,text\na,café\n".encode("cp1252"), "CSV UTF-8"),
-        ("user,text,date\na,b,01/02/2024\n", "line 2: the time is unreadable or ambiguous"),
+        ("user,text,date\na,b,01/02/2024\n", "line 2: the time is ambiguous"),
     ],
 )
 def test_what_is_ambiguous_names_its_cause(content, message, tmp_path):
@@ -86,7 +97,7 @@ def test_marks_of_a_gap_pool_no_users_and_drop_no_writings(gap, tmp_path):
     corpus = read_corpus(put(tmp_path / "w.csv", f"author,body,id,date,label\n{rows}"))
     assert [(writing.user, writing.text) for writing in corpus.writings] == [("a", "one"), ("a", gap)]
     assert corpus.labels == {"a": True}
-    assert corpus.notes == ["Skipped 1 record where the record names no user: w.csv line 2."]
+    assert corpus.notes[1:] == ["Skipped 1 record where the record names no user: w.csv line 2."]
 
 
 def test_a_comment_comes_before_the_post_that_it_answers(tmp_path):

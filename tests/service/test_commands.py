@@ -111,7 +111,7 @@ def test_no_text_or_id_shows_where_it_should_not(
         to_record(calm)[:-1],
         b'{"text": "canarytext"}',
         b'{"user": "canarycalm", "text": ["canarytext"]}',
-        b'{"user": "canarycalm", "text": "canarytext", "time": "canarytime"}',
+        b'{"user": "canarycalm", "text": "canarytext", "id": ["canaryid"]}',
     ]
     with ServiceProcess(tmp_path / "log", model=model_path, store=url, **feed.settings) as service:
         service.wait_until_ready()
@@ -121,7 +121,7 @@ def test_no_text_or_id_shows_where_it_should_not(
         shown = "".join(service.get(path).text for path in ("/metrics", "/healthz", "/readyz"))
         assert service.terminate() == 0
     shown += service.log.read_text() + run_monitor("rejects", "--store", url).stdout
-    assert "bad_time" in shown
+    assert "bad_id" in shown
     assert "canary" not in shown
     assert postgres.password not in shown
 

@@ -146,7 +146,7 @@ def test_bad_records_cost_no_neighbour(url, trained, engine, writings, path):
     bad = {
         "not_json": to_record(writings[0]) + b"," + to_record(writings[1]),
         "no_user": b'{"text": "hello"}',
-        "half_emoji": b'{"user": "u", "text": "\\ud83d"}',
+        "bad_id": b'{"user": "u", "text": "hello", "id": []}',
         "too_large": b'{"user": "u", "text": "%s"}' % (b"x" * 3 * MAX_RECORD_BYTES),
         "not_utf8": b'{"user": "u", "text": "\xff"}',
         "deleted_user": b'{"user": "[deleted]", "text": "hello"}',

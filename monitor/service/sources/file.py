@@ -13,7 +13,8 @@ from xxhash import xxh3_64_intdigest, xxh3_128
 from monitor.arrays import Hashes
 from monitor.corpora.files import line_blocks, open_bytes
 from monitor.errors import MonitorError
-from monitor.records import MAX_RECORD_BYTES, BadRecord, RecordParser
+from monitor.messages import Writing
+from monitor.records import MAX_RECORD_BYTES, RecordParser
 from monitor.service.sources import byte_checkpoints
 from monitor.service.sources.base import Stretch
 from monitor.service.sources.known_lines import BLANK, known_lines
@@ -95,10 +96,7 @@ class FileSource(Lines):
 
     def _is_one_of_a_kind(self, line: bytes) -> bool:
         """With no id and no time, a known line that was not copied is someone saying the same again."""
-        with suppress(BadRecord):
-            writing = self._parser.parse(line)
-            return bool(writing.id or writing.time)
-        return False
+        return any(isinstance(own, Writing) and (own.id or own.time) for own in self._parser.read_raw(line))
 
     def _resume(self, path: Path, mapping: str, group: str, digests: Hashes) -> Position:
         """This file's progress, moved to the end of its longest beginning that was read under any name."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from monitor.errors import MonitorError
+from monitor.messages import Writing
 from monitor.records import MAX_RECORD_BYTES, BadRecord, RecordParser, decode
 from monitor.service.sources.base import MOST_BATCH_BYTES, Stretch
 from monitor.service.store.progress import Position
@@ -51,11 +52,7 @@ class Lines:
         return Stretch(start, self._position, offsets, values, [arrival] * len(values))
 
     def _is_writing(self, line: bytes) -> bool:
-        try:
-            self._parser.parse(line)
-        except BadRecord:
-            return False
-        return True
+        return any(isinstance(own, Writing) for own in self._parser.read_raw(line))
 
     def rewind(self) -> None:
         raise MonitorError(f"{self.name}: the store has lost lines that it had counted. Serve them again.")

@@ -1,0 +1,90 @@
+"""Mastodon: statuses, the streaming API's events, and an archive's outbox. A user is `name@server`."""
+
+import json
+from typing import Any
+from urllib.parse import urlsplit
+
+from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, is_set, lines
+from monitor.platforms.markup import hashtags_as_words, html_text
+
+_OTHER_EVENTS = ("notification", "filters_changed", "conversation", "announcement", "encrypted_message")
+
+
+def _unwrap(record: Record) -> Found:
+    if "event" in record:
+        return _event(record["event"], first(record, "payload", "data", "object"))
+    return each(_activity, record["ordered_items"]) if "ordered_items" in record else _activity(record)
+
+
+def _event(event: str, payload: Any) -> Found:
+    if event == "delete":
+        if isinstance(payload, dict):
+            # The server sends the id alone, and `monitor collect` adds the account.
+            return [{"user": _user(payload), "id": payload["id"], "action": "delete"}]
+        return [{"id": payload, "action": "delete"}] if payload else None
+    # The last two are the names in an administrator's webhooks.
+    if event in ("update", "status.update", "status.created", "status.updated"):
+        status = json.loads(payload) if isinstance(payload, str) else payload
+        return _status(status, edited=event.startswith("status.update"))
+    return [] if event.startswith(_OTHER_EVENTS) else None
+
+
+def _user(status: Record) -> str | None:
+    user: str = at(status, "account.acct").strip()
+    # A server leaves its own domain out, and two servers' users of one name are two people.
+    if user and "@" not in user and (home := first(status, "account.url", "account.uri", "uri", "url")):
+        return f"{user}@{urlsplit(home).hostname}"
+    return user or None
+
+
+def _status(status: Record, edited: bool = False) -> Found:
+    user = _user(status)
+    if first(status, "reblog", "reblog.id") or is_set(at(status, "account.bot")):
+        return []
+    edited_at = first(status, "edited_at")
+    return [
+        {
+            "user": user,
+            "id": status.get("id"),
+            "title": first(status, "spoiler_text"),
+            "text": _words(status["content"], status.get("media_attachments"), "description"),
+            "time": edited_at or status.get("created_at"),
+            "url": first(status, "url", "uri"),
+            "action": "edit" if edited or edited_at else None,
+        }
+    ]
+
+
+def _activity(activity: Record) -> Found:
+    actor, note = urlsplit(activity["actor"]), activity["object"]
+    if not actor.hostname:
+        return None
+    if activity["type"] != "Create":
+        return []
+    return [
+        {
+            "user": f"{actor.path.rpartition('/')[2]}@{actor.hostname}",
+            "id": note["id"].rpartition("/")[2],
+            "title": first(note, "summary"),
+            "text": _words(note["content"], note.get("attachment"), "name"),
+            "time": note.get("published"),
+            "url": first(note, "url", "id"),
+        }
+    ]
+
+
+def _words(content: str | None, media: object, description: str) -> str:
+    descriptions = [own.get(description) for own in media] if isinstance(media, list) else []
+    return hashtags_as_words(lines(html_text(content or ""), *descriptions))
+
+
+PLATFORM = Platform(
+    "mastodon",
+    "Mastodon",
+    Reader(_status, ("account content",)),
+    Reader(
+        _unwrap,
+        ("event payload", "event data", "event stream", "event object", "ordered_items", "actor type object"),
+    ),
+    deletions_name_no_author=True,
+)

@@ -1,0 +1,128 @@
+"""Telegram: the Bot API's updates, Telethon's messages, and Telegram Desktop's JSON export."""
+
+from functools import partial
+from typing import Any
+
+from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, named
+
+_NEW = ("message", "channel_post", "business_message")
+_FORWARDED = frozenset(("forward_origin", "forward_date", "forwarded_from"))
+_QUOTES = ("blockquote", "expandable_blockquote", "MessageEntityBlockquote")
+
+
+def _unwrap(record: Record) -> Found:
+    if "result" in record:
+        updates = record["result"]
+        return each(_unwrap, updates) if not updates or "update_id" in updates[0] else None
+    if "update_id" in record:
+        if edited := first(record, *(f"edited_{kind}" for kind in _NEW)):
+            return _message(edited | {"date": first(edited, "edit_date", "date")}, "edit")
+        return _message(message) if (message := first(record, *_NEW)) else []
+    if "chats" in record:
+        return each(_unwrap, record["chats"]["list"] + (at(record, "left_chats.list") or []))
+    if not record["type"].endswith(("_chat", "group", "_channel", "_messages", "replies", "_codes")):
+        return None
+    return each(partial(_exported, chat=record), record["messages"])
+
+
+def _any_message(record: Record) -> Found:
+    if "peer_id" in record:
+        return _from_telethon(record)
+    return _message(record) if "chat" in record else _exported(record, {})
+
+
+def _message(message: Record, action: str | None = None) -> Found:
+    chat, text = message["chat"], first(message, "text", "caption")
+    # Someone who writes as a channel or as the group has a stand-in under `from`.
+    author = message.get("sender_chat") or message.get("from") or chat
+    if text is None or author.get("is_bot") or message.keys() & _FORWARDED:
+        return []
+    number = message["message_id"]
+    link = f"https://t.me/{chat['username']}/{number}" if "username" in chat else _link(chat["id"], number)
+    return [
+        {
+            "user": named("telegram", _bare(author["id"])),
+            "id": f"{_bare(chat['id'])}/{number}",
+            "text": _unquoted(text, first(message, "entities", "caption_entities")),
+            "time": message.get("date"),
+            "url": link if chat.get("type") in ("supergroup", "channel") else None,
+            "action": action,
+        }
+    ]
+
+
+def _exported(message: Record, chat: Record) -> Found:
+    if message["type"] != "message" or message.keys() & _FORWARDED:
+        return []
+    text = message["text"]
+    if isinstance(text, list):
+        text = "".join(
+            own if isinstance(own, str) else own["text"] for own in text if at(own, "type") not in _QUOTES
+        )
+    has_links = chat.get("type", "").endswith(("supergroup", "channel"))
+    return [
+        {
+            "user": named("telegram", _bare(message["from_id"])),
+            "id": f"{chat['id']}/{message['id']}" if chat else message["id"],
+            "text": text,
+            # `date` is in the zone of whoever made the export.
+            "time": first(message, "date_unixtime", "date"),
+            "url": _link(chat["id"], message["id"]) if has_links else None,
+            "action": "edit" if "edited" in message else None,
+        }
+    ]
+
+
+def _from_telethon(message: Record) -> Found:
+    if message["_"] != "Message" or message.get("fwd_from"):
+        return []
+    chat, author = (
+        first(peer, "user_id", "chat_id", "channel_id")
+        for peer in (message["peer_id"], message.get("from_id") or message["peer_id"])
+    )
+    # In a private chat, the account's own messages name no sender.
+    if message.get("out") and not message.get("from_id"):
+        return []
+    return [
+        {
+            "user": named("telegram", author),
+            "id": f"{chat}/{message['id']}",
+            "text": _unquoted(message["message"], message.get("entities")),
+            "time": message.get("date"),
+            "url": _link(chat, message["id"]) if "channel_id" in message["peer_id"] else None,
+            "action": "edit" if message.get("edit_date") else None,
+        }
+    ]
+
+
+def _bare(peer: Any) -> str:
+    """One number for a user or a chat, which the export and the Bot API each give a prefix.
+
+    >>> _bare("user77"), _bare("channel1234567890"), _bare(-1001234567890)
+    ('77', '1234567890', '1234567890')
+    """
+    return str(abs(int(str(peer).removeprefix("user").removeprefix("channel"))) % 10**12)
+
+
+def _link(chat: Any, number: Any) -> str:
+    return f"https://t.me/c/{_bare(chat)}/{number}"
+
+
+def _unquoted(text: str, entities: list[Record] | None) -> str:
+    if not (quotes := [own for own in entities or () if first(own, "type", "_") in _QUOTES]):
+        return text
+    # Offsets count UTF-16 code units.
+    units = bytearray(text.encode("utf-16-le"))
+    for quote in sorted(quotes, key=lambda own: -own["offset"]):
+        del units[2 * quote["offset"] : 2 * (quote["offset"] + quote["length"])]
+    return units.decode("utf-16-le", "replace").strip()
+
+
+PLATFORM = Platform(
+    "telegram",
+    "Telegram",
+    Reader(
+        _any_message, ("message_id chat date", "_ peer_id", "type from_id text", "type actor_id action date")
+    ),
+    Reader(_unwrap, ("update_id", "ok result", "chats", "type id messages")),
+)

@@ -1,0 +1,85 @@
+"""Finding the platform whose record this is, and the author of a deletion that names none."""
+
+import re
+from collections import OrderedDict
+from typing import NamedTuple
+
+from monitor.errors import MonitorError
+from monitor.platforms import PLATFORMS
+from monitor.platforms.base import Platform, Reader, Record, attempt
+from monitor.records.fields import Keys, cached_by_keys
+
+NO_PLATFORM = "none"
+REMEMBERED_AUTHORS = 100_000
+
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\s-]+")
+
+
+class Claim(NamedTuple):
+    platform: Platform
+    is_post: bool
+    """Whether the record is itself the post, and no envelope."""
+    found: list[Record]
+
+
+class Recogniser:
+    """Tries the platform that is named, or else each that has a shape which the record's keys fit."""
+
+    def __init__(self, name: str | None) -> None:
+        if name not in (None, NO_PLATFORM, *PLATFORMS):
+            raise MonitorError(
+                f'--platform: there is no "{name}". Give {", ".join(PLATFORMS)} or {NO_PLATFORM}.'
+            )
+        self._is_named = name is not None
+        self._platforms = [platform for platform in PLATFORMS.values() if name in (None, platform.name)]
+        self._candidates = cached_by_keys(self._find_candidates)
+        self._authors: OrderedDict[tuple[str, str], str] = OrderedDict()
+
+    def read(self, record: Record, keys: Keys, is_writing: bool) -> Claim | None:
+        """None if no platform claims the record. One that `is_writing` by the usual names is no envelope."""
+        candidates, respelled = self._candidates(keys)
+        if respelled:
+            record = dict(zip(respelled, record.values(), strict=True))
+        for platform, reader in candidates:
+            is_post = reader is platform.post
+            if (is_post or not is_writing) and (found := attempt(reader.read, record)) is not None:
+                return Claim(platform, is_post, found)
+        return None
+
+    def fits(self, keys: Keys) -> bool:
+        """Whether a platform's posts have these keys. One key alone shows too little."""
+        return any(_fits(platform.post, _snake_case(keys), least=2) for platform in self._platforms)
+
+    def attribute(self, platform: Platform, values: Record) -> bool:
+        """Remember a writing's author, or give one to its deletion. False if that author is unknown."""
+        key = platform.name, str(values.get("id"))
+        if values.get("action") == "delete" and not values.get("user"):
+            values["user"] = self._authors.get(key)
+            return values["user"] is not None
+        if platform.deletions_name_no_author and isinstance(user := values.get("user"), str):
+            if len(user) + len(key[1]) < 256:
+                self._authors[key] = user
+            if len(self._authors) > REMEMBERED_AUTHORS:
+                self._authors.popitem(last=False)
+        return True
+
+    def _find_candidates(self, keys: Keys) -> tuple[list[tuple[Platform, Reader]], Keys | None]:
+        """With them come the keys in snake case, where a table or a tool spells them otherwise."""
+        spelled = _snake_case(keys)
+        candidates = [
+            (platform, reader)
+            for platform in self._platforms
+            for reader in (platform.envelope, platform.post)
+            if reader and (_fits(reader, spelled) or (self._is_named and reader is platform.post))
+        ]
+        return candidates, spelled if candidates and spelled != keys else None
+
+
+def _snake_case(keys: Keys) -> Keys:
+    return tuple(_WORD_BREAK.sub("_", str(key).strip()).lower() for key in keys)
+
+
+def _fits(reader: Reader, keys: Keys, least: int = 1) -> bool:
+    # A flattened record has "account.acct" for the object "account".
+    present = {key.partition(".")[0] for key in keys}
+    return any(len(shape) >= least and present.issuperset(shape) for shape in map(str.split, reader.shapes))

@@ -1,0 +1,127 @@
+import copy
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from monitor.errors import MonitorError
+from monitor.messages import Writing
+from monitor.platforms import PLATFORMS
+from monitor.records import REASONS, RecordParser, recognition, to_record
+from tests.platforms import samples
+from tests.platforms.samples import SAMPLES, deleted
+
+CASES = [
+    pytest.param(name, *case, id=f"{name}-{number}")
+    for name, cases in SAMPLES.items()
+    for number, case in enumerate(cases)
+]
+
+
+def read(parser, record):
+    found = parser.read_raw(record if isinstance(record, bytes) else json.dumps(record).encode())
+    return [own if isinstance(own, Writing) else own.reason for own in found]
+
+
+def test_every_platform_has_samples():
+    assert SAMPLES.keys() == PLATFORMS.keys()
+
+
+@pytest.mark.parametrize(("platform", "record", "expected"), CASES)
+def test_a_record_gives_its_writings_by_shape_and_by_name_and_survives_publishing(platform, record, expected):
+    for parser in (RecordParser(), RecordParser(platform=platform)):
+        assert read(parser, record) == expected
+        assert [getattr(own, "reason", own) for own in parser.read(record)] == expected
+        for writing in expected:
+            if isinstance(writing, Writing):
+                assert read(parser, to_record(writing)) == [writing]
+
+
+def test_platforms_share_no_user():
+    users = [
+        {own.user for record, _ in cases[:3] for own in RecordParser().writings(record)}
+        for cases in SAMPLES.values()
+    ]
+    assert len(set().union(*users)) == sum(map(len, users))
+
+
+@pytest.mark.parametrize(
+    ("post", "deletion", "writing"),
+    [
+        (samples.STATUS, {"event": "delete", "payload": "5"}, samples.TOOT),
+        (samples.MESSAGE, {"op": 0, "t": "MESSAGE_DELETE_BULK", "d": {"ids": ["4", "404"]}}, samples.CHAT),
+        (
+            samples.V1 | {"text": "a"},
+            {"delete": {"status": {"id_str": "9", "user_id": 77}}},
+            samples.OLD_TWEET,
+        ),
+    ],
+)
+def test_a_deletion_with_no_author_finds_a_recent_one(post, deletion, writing, monkeypatch):
+    parser = RecordParser()
+    assert read(parser, deletion) == []
+    read(parser, post)
+    assert read(parser, deletion) == [deleted(writing)]
+    monkeypatch.setattr(recognition, "REMEMBERED_AUTHORS", 1)
+    read(parser, samples.STATUS | {"id": "6"})
+    assert read(parser, deletion) == []
+
+
+def test_a_like_is_passed_over_undecoded():
+    like = samples.commit(collection="app.bsky.feed.like", record=samples.LIKE)
+    for event in (samples.v1, samples.v2):
+        assert RecordParser().passes_over(json.dumps(event("commit", like)).encode())
+
+
+def test_a_mapping_overrides_single_values_and_a_mapped_text_turns_platforms_off():
+    parser = RecordParser({"user": "account.acct", "url": ""})
+    assert read(parser, samples.STATUS) == [samples.TOOT.model_copy({"user": "wren", "url": None})]
+    retweet = {"author_id": 7, "text": "RT @a: b"}
+    for parser in (RecordParser({"text": "text"}), RecordParser(platform="none")):
+        assert read(parser, retweet) == [Writing(user="7", text="RT @a: b")]
+
+
+def test_an_unknown_platform_is_refused():
+    with pytest.raises(MonitorError, match='no "myspace"'):
+        RecordParser(platform="myspace")
+
+
+LOOK_ALIKES = [
+    {"event": "delete", "data": "x"},
+    {"event": "delete", "payload": "5"},
+    {"event": "user_destroyed", "instance": "https://a.example"},
+    {"event": "update", "stream": "main"},
+    {"type": "event_callback", "event": {"type": "click"}},
+    {"kind": "more", "data": {}},
+    {"update_id": 3},
+    {"op": 1, "d": 2},
+    {"messages": []},
+    {"data": [{"author_id": 1, "text": "x"}]},
+    {"raw": "<p>b</p>", "username": "c"},
+    {"type": "comment", "ts": "1709632800.5"},
+    {"ok": True, "result": []},
+]
+
+
+@pytest.mark.parametrize("others", LOOK_ALIKES, ids=str)
+def test_a_feed_of_ones_own_is_read_whatever_other_fields_it_has(others):
+    [writing] = read(RecordParser(), {"user": "a", "text": "b"} | others)
+    assert (writing.user, writing.text, writing.action) == ("a", "b", None)
+
+
+def places(value):
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(inner, dict | list):
+            yield from places(inner)
+
+
+@settings(max_examples=600)
+@given(st.sampled_from(CASES), st.data())
+def test_a_damaged_record_is_read_or_rejected_and_never_raises(case, data):
+    record = copy.deepcopy(case.values[1])
+    holder, key = data.draw(st.sampled_from(list(places(record))))
+    holder[key] = data.draw(st.sampled_from([None, "", "[", 0, 1e999, 10**30, True, [], [[]], {}, {"a": 1}]))
+    for own in read(RecordParser(), record):
+        assert own in REASONS or json.loads(to_record(own))["user"]
