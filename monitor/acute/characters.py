@@ -5,7 +5,7 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
-UNSEEN, LETTER, DIGIT, SILENT, SPACE, PUNCTUATION, EMOJI, IDEOGRAPH = range(8)
+UNSEEN, LETTER, DIGIT, SPACE, SILENT, PUNCTUATION, EMOJI, IDEOGRAPH = range(8)
 KIND_SHIFT = 24
 TEXT_END = "\0"
 

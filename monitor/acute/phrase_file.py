@@ -9,11 +9,14 @@ from monitor.errors import MonitorError
 
 LANGUAGES = ("english", "spanish", "portuguese", "french", "german")
 CONCERNS = ("suicide", "self-harm")
+CONTEXTS = ("require", "ignore", "keep")
 MOST_CHARACTERS = 1 << 20
 
 _BUILT_IN = Path(__file__).with_name("phrases")
 _COMMENT = re.compile(r"(?:^|\s)#+(?:\s.*|$)")
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,39}")
+_PLACEHOLDER = re.compile(r"\b_\b")
+_WILDCARD = re.compile(r"\.\.\.|…|<word>|<any>", re.IGNORECASE)
 _CLASS = re.compile(r"<[\w-]+>")
 _USE = (
     'Begin with "use: all" to add to the built-in phrases, "use: none" to replace them, '
@@ -24,6 +27,8 @@ _USE = (
 class Line(NamedTuple):
     place: str
     text: str
+    language: str | None = None
+    """Of a built-in line. The rest hold for every language."""
 
     def fault(self, cause: str) -> MonitorError:
         return MonitorError(f"{self.place}: {cause}")
@@ -36,8 +41,8 @@ class Sections:
         self.classes: dict[str, list[Line]] = defaultdict(list)
         self.statements: dict[tuple[str, str], list[Line]] = defaultdict(list)
         """By concern and sign."""
-        self.exceptions: dict[tuple[str, tuple[str, ...]], list[Line]] = defaultdict(list)
-        """By "ignore" or "keep", and the signs that they are for. No sign means all."""
+        self.contexts: dict[tuple[str, tuple[str, ...]], list[Line]] = defaultdict(list)
+        """By their kind, and the signs that they are for. No sign means all."""
 
     @classmethod
     def read(cls, path: Path | None) -> "Sections":
@@ -45,19 +50,18 @@ class Sections:
         first, *own = (_lines(path) if path else [Line("", "use: all")]) or [Line(str(path), "")]
         sections = cls()
         for language in _languages(first):
-            sections._add(_lines(_BUILT_IN / f"{language}.txt"))
+            sections._add(_lines(_BUILT_IN / f"{language or 'common'}.txt"), language)
         sections._add(own)
         if not any(sections.statements.values()):
             raise MonitorError(f'{path}: there is no phrase to hear. Add some, or set the screen to "off".')
-        signs = {sign for _, sign in sections.statements}
-        for (_, named), lines in sections.exceptions.items():
-            if lines and (unknown := set(named) - signs):
-                raise lines[0].fault(
-                    f'no sign is called "{min(unknown)}". Name any of {", ".join(sorted(signs))}.'
-                )
+        sections._check()
         return sections
 
-    def _add(self, lines: list[Line]) -> None:
+    def lines(self) -> list[Line]:
+        groups = (*self.classes.values(), *self.statements.values(), *self.contexts.values())
+        return [line for lines in groups for line in lines]
+
+    def _add(self, lines: list[Line], language: str | None = None) -> None:
         section = None
         for line in lines:
             heading, colon, phrase = line.text.rpartition(":")
@@ -68,7 +72,23 @@ class Sections:
                     'a phrase comes before any heading. Put one above it, such as "suicide intent:".'
                 )
             if phrase := phrase.strip():
-                section.append(Line(line.place, phrase))
+                section.append(Line(line.place, phrase, language))
+
+    def _check(self) -> None:
+        signs = {sign for _, sign in self.statements}
+        for lines in (*self.statements.values(), *self.classes.values()):
+            for line in lines:
+                # Every writing is searched for statements, and each wildcard multiplies the search's states.
+                if not line.language and (
+                    found := _PLACEHOLDER.search(line.text) or _WILDCARD.search(line.text)
+                ):
+                    raise line.fault(f'{found[0]} may stand only under "require:", "ignore:" or "keep:".')
+        for (_, named), lines in self.contexts.items():
+            for line in lines:
+                if unknown := set(named) - signs:
+                    raise line.fault(f'no sign is called "{min(unknown)}". Use {", ".join(sorted(signs))}.')
+                if not _PLACEHOLDER.search(line.text):
+                    raise line.fault('put _ where the statement stands, as in "_ ... in this game".')
 
     def _section(self, heading: str, line: Line) -> list[Line]:
         if _CLASS.fullmatch(heading):
@@ -76,11 +96,11 @@ class Sections:
         kind, *names = heading.replace(",", " ").split() or [""]
         if kind in CONCERNS and len(names) == 1 and _NAME.fullmatch(names[0]):
             return self.statements[kind, names[0]]
-        if kind in ("ignore", "keep"):
-            return self.exceptions[kind, tuple(names)]
+        if kind in CONTEXTS:
+            return self.contexts[kind, tuple(names)]
         raise line.fault(
-            'a colon ends a heading, which is "suicide SIGN:", "self-harm SIGN:", "ignore:", "keep:" '
-            'or "<class>:". In a phrase, write a comma for a colon.'
+            'a colon ends a heading, which is "suicide SIGN:", "self-harm SIGN:", "require:", '
+            '"ignore:", "keep:" or "<class>:". In a phrase, write a comma for a colon.'
         )
 
 
@@ -105,7 +125,7 @@ def _lines(path: Path) -> list[Line]:
     return [Line(f"{name}, line {number}", line) for number, line in enumerate(bare, 1) if line]
 
 
-def _languages(line: Line) -> list[str]:
+def _languages(line: Line) -> list[str | None]:
     heading, _, rest = line.text.lower().partition(":")
     names = rest.replace(",", " ").split()
     if heading.strip() != "use" or not names:
@@ -113,4 +133,4 @@ def _languages(line: Line) -> list[str]:
     if unknown := set(names) - {"all", "none", *LANGUAGES}:
         raise line.fault(f'no built-in language is called "{min(unknown)}". {_USE}')
     chosen = [language for language in LANGUAGES if language in names or "all" in names]
-    return ["common", *chosen] if chosen else []
+    return [None, *chosen] if chosen else []

@@ -13,7 +13,9 @@ _QUOTATION = re.compile(
       | ^[ ]{0,3}(?:>|&gt;)(?![._:<]).*""",
     re.MULTILINE | re.VERBOSE,
 )
-_HASHTAG_OR_MASKED = re.compile(r"(?<![\w*!#])(?:#\w+|\w++(?:[*!#]++\w++)+)")
+_HASHTAG = re.compile(r"#(?<![\w&]#)\w+")
+_MASKED = re.compile(r"(?<!\w)\w++(?:[*!#]++\w++)+")
+_INNER_MASK = re.compile(r"[*!#](?<=\w.)[*!#]*\w")
 _MASK = re.compile(r"[*!#\d]")
 
 
@@ -41,7 +43,9 @@ class Speller:
             self._by_shape[word[:1], len(word)].append(word)
 
     def respell(self, text: str) -> str:
-        return _HASHTAG_OR_MASKED.sub(self._respell_word, text)
+        if _INNER_MASK.search(text):
+            text = _MASKED.sub(self._respell_word, text)
+        return _HASHTAG.sub(self._respell_word, text)
 
     def _respell_word(self, found: re.Match[str]) -> str:
         word = _bare(found[0])
@@ -71,5 +75,7 @@ class Speller:
 
 def _bare(word: str) -> str:
     """In lower case, without accents and apostrophes."""
+    if word.isascii():
+        return word.lower().replace("'", "")
     parts = unicodedata.normalize("NFKD", word.casefold())
     return "".join(part for part in parts if part not in "'’" and not unicodedata.combining(part))

@@ -82,7 +82,7 @@ def _codes(texts: Sequence[str]) -> NDArray[np.uint32]:
 def _hash_words(codes: NDArray[np.uint32], table: NDArray[np.uint32]) -> Hashes:
     """Of each word and punctuation mark, or of none if a character is not yet in the table."""
     hashes = np.empty(2 * len(codes), np.uint64)
-    count = digits = last = 0
+    count = length = last = 0
     word = np.uint64(0)
     lettered = after_mask = False
     for code in codes:
@@ -91,14 +91,14 @@ def _hash_words(codes: NDArray[np.uint32], table: NDArray[np.uint32]) -> Hashes:
             if after_mask:
                 hashes[count], count, after_mask = _HASH, count + 1, False
             word = word if plain == last else (word + np.uint64(plain)) * _MIX
-            last, digits, lettered = plain, digits + 1, lettered or kind == LETTER
+            last, length, lettered = plain, length + 1, lettered or kind == LETTER
             continue
         if kind == SILENT:
             continue
         after_mask = code == _HASH or (code in (_STAR, _BANG) and (lettered or after_mask))
-        hashes[count] = word if lettered else np.uint64(_NUMBER + digits)
-        count += digits > 0
-        word, digits, last, lettered = np.uint64(0), 0, 0, False
+        hashes[count] = word if lettered else np.uint64(_NUMBER + length)
+        count += length > 0
+        word, length, last, lettered = np.uint64(0), 0, 0, False
         if kind == SPACE:
             continue
         if kind == UNSEEN:

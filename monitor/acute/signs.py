@@ -1,0 +1,78 @@
+"""A sign's statements in one language, and the contexts in which they count."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import re2
+
+from monitor.acute.grammar import STATEMENT, Grammar
+from monitor.acute.phrase_file import CONTEXTS, Line, Sections
+
+# At least 30 words on each side of a statement, in bytes of symbols.
+_REACH = 90
+# A writing with more statements of one sign is heard whatever surrounds them, which keeps the time linear.
+_MOST_IGNORED = 50
+_PUNCTUATION = b".,?"
+
+
+@dataclass(frozen=True)
+class Heard:
+    concern: str
+    """`suicide` or `self-harm`."""
+    sign: str
+    """The kind of statement, such as `intent`. It is never the writer's words."""
+
+
+@dataclass
+class Sign:
+    heard: Heard
+    grammar: Grammar
+    statements: list[Line]
+    contexts: dict[str, list[Line]]
+    """The lines under "require", "ignore" and "keep"."""
+
+    def is_in(self, symbols: bytes) -> bool:
+        statement, require, ignore, keep = self._patterns
+        end = 0
+        for _ in range(_MOST_IGNORED):
+            if not (found := statement.search(symbols, end)):
+                return False
+            # Punctuation that a phrase begins or ends with belongs to the context.
+            start = found.end() - len(found[0].lstrip(_PUNCTUATION))
+            end = found.start() + len(found[0].rstrip(_PUNCTUATION))
+            context = (
+                symbols[max(0, start - _REACH) : start] + STATEMENT.encode() + symbols[end : end + _REACH]
+            )
+            if require and not require.search(context):
+                continue
+            if not (ignore and ignore.search(context)) or (keep and keep.search(context)):
+                return True
+        return True
+
+    @cached_property
+    def _patterns(self) -> list[Any]:
+        """Compiled when a writing first needs them."""
+        groups = [self.statements, *(self.contexts[kind] for kind in CONTEXTS)]
+        return [re2.compile(self.grammar.pattern(own).encode(), options()) if own else None for own in groups]
+
+
+def signs(sections: Sections, grammar: Grammar) -> Iterator[Sign]:
+    """Most urgent first. A language's contexts hold for it alone, since "no" denies only in some."""
+    for (concern, name), lines in sections.statements.items():
+        for language in dict.fromkeys(line.language for line in lines):
+            contexts: dict[str, list[Line]] = {kind: [] for kind in CONTEXTS}
+            for (kind, names), own in sections.contexts.items():
+                if not names or name in names:
+                    contexts[kind] += [
+                        line for line in own if not language or line.language in (None, language)
+                    ]
+            statements = [line for line in lines if line.language == language]
+            yield Sign(Heard(concern, name), grammar, statements, contexts)
+
+
+def options(longest: bool = True) -> Any:
+    chosen = re2.Options()
+    chosen.longest_match, chosen.log_errors, chosen.max_mem = longest, False, 64 << 20
+    return chosen
