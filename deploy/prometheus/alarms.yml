@@ -53,6 +53,17 @@ groups:
           summary: No writings are being counted.
           runbook: docs/monitoring.md#monitorfeedsilent
 
+      - alert: MonitorCollectorQuiet
+        expr: |
+          avg_over_time(up{job="erisk-collector"}[10m]) < 0.5
+          or avg_over_time(monitor_collector_up[10m]) < 0.5
+          or time() - monitor_collector_last_record_timestamp_seconds > 12 * 3600
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The collector on {{ $labels.instance }} has gone quiet.
+          runbook: docs/monitoring.md#monitorcollectorquiet
+
       # For each worker, since a sum would hide one stalled worker among many.
       - alert: MonitorLagging
         expr: |

@@ -12,6 +12,10 @@ scrape_configs:
     metrics_path: /metrics
     static_configs:
       - targets: ["monitor:9464"]
+  # With collectors, add them under this name, which the alarm MonitorCollectorQuiet looks for.
+  # - job_name: erisk-collector
+  #   static_configs:
+  #     - targets: ["collector:9466"]
 
 # Alarms show in Prometheus and on the dashboard, but reach no one until this names your Alertmanager.
 # alerting:

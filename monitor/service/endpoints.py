@@ -71,13 +71,14 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def endpoints(host: str, port: int, status: Callable[[], Status]) -> Iterator[str]:
+def endpoints(host: str, port: int, status: Callable[[], Status], options: str = "--http") -> Iterator[str]:
     """Serve for as long as the context lasts. It gives the URL of the metrics."""
     try:
         server = _Server(host, port, status)
     except OSError as error:
         raise MonitorError(
-            f"{host}:{port}: cannot serve metrics there: {error.strerror}. Change --http-port or --http-host."
+            f"{host}:{port}: cannot serve metrics there: {error.strerror}. "
+            f"Change {options}-port or {options}-host."
         ) from None
     with server:
         threading.Thread(target=server.serve_forever, args=[0.25], name="http", daemon=True).start()

@@ -1,9 +1,8 @@
-"""What the service does with a process that it has to itself: signals, the log and garbage collection."""
+"""What a worker does with a process of its own: garbage collection, and a limit on stopping."""
 
 import gc
 import logging
 import os
-import signal
 import threading
 import time
 
@@ -15,32 +14,6 @@ from monitor.service.settings import Settings
 log = logging.getLogger(__name__)
 
 STOP_SECONDS = 25
-
-
-def start_logging(label: str = "") -> None:
-    handler = logging.StreamHandler()
-    formatter = logging.Formatter(f"%(asctime)s %(levelname)s {label}%(message)s", "%Y-%m-%dT%H:%M:%SZ")
-    formatter.converter = time.gmtime
-    handler.setFormatter(formatter)
-    logging.getLogger("monitor").addHandler(handler)
-    logging.getLogger("monitor").setLevel(logging.INFO)
-    # Libraries' own logs can quote records, rows and connection strings.
-    logging.getLogger().addHandler(logging.NullHandler())
-
-
-def stop_on_signals() -> threading.Event:
-    """SIGTERM or Ctrl-C sets the event. A second Ctrl-C ends the process at once, which is safe too."""
-    stop = threading.Event()
-
-    def handle(number: int, _: object) -> None:
-        if number == signal.SIGINT:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-        # The interrupted thread may be holding the event's own lock.
-        threading.Thread(target=stop.set).start()
-
-    signal.signal(signal.SIGTERM, handle)
-    signal.signal(signal.SIGINT, handle)
-    return stop
 
 
 def _end_if_stop_hangs(stop: threading.Event) -> None:

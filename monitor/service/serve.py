@@ -9,9 +9,10 @@ from monitor.errors import MonitorError
 from monitor.model_file import ModelFile
 from monitor.records import RecordParser
 from monitor.service.endpoints import endpoints
-from monitor.service.process import start_logging, stop_on_signals, work
+from monitor.service.process import work
 from monitor.service.run import Show
 from monitor.service.settings import KAFKA_HTTP_PORT, Settings
+from monitor.service.startup import start_logging, stop_on_signals
 from monitor.service.store.store import is_shared
 from monitor.service.supervisor import Supervisor
 

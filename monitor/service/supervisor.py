@@ -18,8 +18,9 @@ from monitor.errors import MonitorError
 from monitor.model_file import ModelFile
 from monitor.service.health import HELD_UP_SECONDS, STUCK_SECONDS, Status
 from monitor.service.outage import OutageError
-from monitor.service.process import STOP_SECONDS, start_logging, stop_on_signals, work
+from monitor.service.process import STOP_SECONDS, work
 from monitor.service.settings import Settings
+from monitor.service.startup import start_logging, stop_on_signals
 
 log = logging.getLogger(__name__)
 

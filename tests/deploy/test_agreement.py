@@ -7,6 +7,7 @@ import pytest
 from typer.main import get_command
 
 from monitor.cli.service import commands
+from monitor.collectors.metrics import CollectorMetrics
 from monitor.service.endpoints import endpoints
 from monitor.service.health import Status
 from monitor.service.metrics import Metrics
@@ -18,8 +19,9 @@ from tests.deploy.files import ALARMS, DASHBOARD, DEPLOY, PROMETHEUS, QUERIES, R
 from tests.rig.kafka_broker import KAFKA_VERSION
 from tests.rig.servers import free_ports
 
-MONITORING, DEPLOYMENT, RESPONSIBLE_USE = (
-    (ROOT / "docs" / f"{name}.md").read_text() for name in ("monitoring", "deployment", "responsible-use")
+MONITORING, DEPLOYMENT, RESPONSIBLE_USE, COLLECTORS = (
+    (ROOT / "docs" / f"{name}.md").read_text()
+    for name in ("monitoring", "deployment", "responsible-use", "collectors")
 )
 DOCKERFILE, COMPOSE, KUBERNETES, DEMO = (
     (DEPLOY / name).read_text() for name in ("Dockerfile", "compose.yaml", "kubernetes.yaml", "demo.env")
@@ -27,15 +29,19 @@ DOCKERFILE, COMPOSE, KUBERNETES, DEMO = (
 POD = load(DEPLOY / "kubernetes.yaml")["spec"]["template"]["spec"]
 (CONTAINER,) = POD["containers"]
 (SCRAPE,) = load(PROMETHEUS / "prometheus.yml")["scrape_configs"]
-METRICS = {
-    family.name + ("_total" if family.type == "counter" else ""): family.type
-    for family in Metrics([]).registry.collect()
-    if family.name.startswith("monitor_")
-}
+METRICS, COLLECTORS_METRICS = (
+    {
+        family.name + ("_total" if family.type == "counter" else ""): family.type
+        for family in metrics.registry.collect()
+        if family.name.startswith("monitor_")
+    }
+    for metrics in (Metrics([]), CollectorMetrics())
+)
 
 
 def test_the_reference_lists_every_metric_with_its_type():
-    assert dict(re.findall(r"^\| `(monitor_\w+)[^|]*\| (\w+) \|", MONITORING, re.MULTILINE)) == METRICS
+    for page, metrics in (MONITORING, METRICS), (COLLECTORS, COLLECTORS_METRICS):
+        assert dict(re.findall(r"^\| `(monitor_\w+)[^|]*\| (\w+) \|", page, re.MULTILINE)) == metrics
 
 
 def test_every_alarm_has_its_runbook_entry():
@@ -48,7 +54,12 @@ def test_every_alarm_has_its_runbook_entry():
 def test_rules_and_panels_name_only_real_series():
     text = " ".join([*(rule["expr"] for rule in (ALARMS | RECORDED).values()), *QUERIES.values()])
     buckets = {f"{name}_bucket" for name, kind in METRICS.items() if kind == "histogram"}
-    assert set(re.findall(r"[\w:]*monitor_[\w:]+", text)) <= {*METRICS, *buckets, *RECORDED}
+    assert set(re.findall(r"[\w:]*monitor_[\w:]+", text)) <= {
+        *METRICS,
+        *COLLECTORS_METRICS,
+        *buckets,
+        *RECORDED,
+    }
     (excused,) = re.findall(r'reason!~"(.+?)"', text)
     assert set(excused.split("|")) < set(REJECT_REASONS)
 

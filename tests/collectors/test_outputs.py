@@ -1,0 +1,68 @@
+import os
+import stat
+import threading
+from datetime import date
+
+import pytest
+
+from monitor.collectors import daily_files
+from monitor.collectors.base import Record
+from monitor.collectors.bluesky import Jetstream
+from monitor.collectors.collector import open_collector
+from monitor.errors import MonitorError
+from monitor.service.settings import Settings
+from tests.collectors.harness import collecting, metric, wait_for
+from tests.rig.local_jetstream import LocalJetstream
+from tests.rig.service_process import wait_until
+
+
+def opened(folder):
+    return open_collector(Settings(), folder, 2, None, threading.Event())
+
+
+def test_a_folder_is_private_and_has_one_writer(out):
+    for _ in range(2):
+        with opened(out) as collector:
+            collector.write([Record("a", b"{}")])
+            assert {stat.S_IMODE(path.stat().st_mode) for path in out.iterdir()} == {0o600}
+            with pytest.raises(MonitorError, match="another collector"), opened(out):
+                pass
+    assert stat.S_IMODE(out.stat().st_mode) == 0o700
+
+
+def test_its_own_files_expire_even_when_nothing_comes(out, monkeypatch):
+    monkeypatch.setattr(daily_files, "EXPIRY_SECONDS", 0.01)
+    with opened(out) as collector:
+        (out / "2020-01-01.jsonl").touch()
+        for day in 1, 2, 3:
+            monkeypatch.setattr(daily_files, "today", lambda day=day: date(2024, 1, day))
+            collector.write([Record("a", b"{}")])
+        monkeypatch.setattr(daily_files, "today", lambda: date(2024, 1, 5))
+        left = ["2020-01-01.jsonl", "collected-2024-01-03.jsonl"]
+        wait_until(lambda: sorted(path.name for path in out.glob("*.jsonl")) == left)
+
+
+@pytest.mark.parametrize("half", [b'{"us', bytes(2 << 20)], ids=["kill", "power cut"])
+def test_half_a_line_from_a_crash_is_cut_off(out, half):
+    with opened(out) as collector:
+        collector.write([Record("a", b"1")])
+    (path,) = out.glob("*.jsonl")
+    path.write_bytes(b"1\n" + half)
+    with opened(out) as collector:
+        collector.write([Record("a", b"2")])
+    assert b"".join(file.read_bytes() for file in sorted(out.glob("*.jsonl"))) == b"1\n2\n"
+
+
+def test_the_cursor_waits_for_the_disk(out, monkeypatch):
+    def fail(descriptor):
+        os.ftruncate(descriptor, 5)
+        raise OSError(28, "No space left on device")
+
+    with LocalJetstream() as server:
+        with monkeypatch.context() as patch, collecting(Jetstream(server.address), out) as collector:
+            patch.setattr(os, "fsync", fail)
+            server.post("ann", "one")
+            wait_until(lambda: metric(collector, "interruptions_total", side="output") > 1)
+            assert collector.status().problems == ["waiting for the output"]
+        with collecting(Jetstream(server.address), out):
+            wait_for(out, ["one"])
