@@ -31,10 +31,10 @@ from tests.service.harness import (
 
 @pytest.mark.servers
 def test_publish_and_serve_give_exactly_replays_alerts(
-    run_monitor, write_corpus, invented_test, model_path, feed, sqlite_url, tmp_path
+    run_monitor, call_monitor, write_corpus, invented_test, model_path, feed, sqlite_url, tmp_path
 ):
     corpus = write_corpus(invented_test, tmp_path / "corpus")
-    run_monitor(
+    call_monitor(
         "replay", corpus, "--model", model_path, "--policy", "budget@0.05", "--decisions", tmp_path / "run"
     )
     decisions = [line.split() for line in (tmp_path / "run").read_text().splitlines()]
@@ -70,12 +70,14 @@ def test_serve_on_stdin_then_alerts_explain_and_rejects(run_monitor, trained, mo
     assert "nothing is stored" in run_monitor("explain", "nobody", env=env, ok=False).stderr
 
 
-def test_a_user_id_cannot_drive_the_terminal(run_monitor, trained, alerted, sqlite_url, tmp_path):
+def test_a_user_id_cannot_drive_the_terminal(call_monitor, trained, alerted, sqlite_url, tmp_path):
     user = "a\x1b[2J\x9b[bold]b"
     serve_input(
         trained, save(tmp_path / "in", [w.model_copy(update={"user": user}) for w in alerted]), sqlite_url
     )
-    table, as_json = (run_monitor("alerts", "--store", sqlite_url, *more).stdout for more in ([], ["--json"]))
+    table, as_json = (
+        call_monitor("alerts", "--store", sqlite_url, *more).stdout for more in ([], ["--json"])
+    )
     assert r"a\x1b[2J\x9b[bold]b" in table
     assert json.loads(as_json)["user"] == user
     assert not {"\x1b", "\x9b"} & set(table + as_json)
@@ -103,7 +105,7 @@ def test_a_start_that_cannot_work_gives_one_line(run_monitor, model_path, sqlite
 
 @pytest.mark.servers
 def test_no_text_or_id_shows_where_it_should_not(
-    run_monitor, model_path, alerted, feed, url, postgres, tmp_path
+    call_monitor, model_path, alerted, feed, url, postgres, tmp_path
 ):
     history = [w.model_copy(update={"user": "canaryuser", "text": f"{w.text} canarytext"}) for w in alerted]
     calm = Writing(user="canarycalm", text="canarytext", title="canarytitle")
@@ -120,7 +122,7 @@ def test_no_text_or_id_shows_where_it_should_not(
         wait_until(lambda: service.metric("monitor_writings_total") == len(history) + 1)
         shown = "".join(service.get(path).text for path in ("/metrics", "/healthz", "/readyz"))
         assert service.terminate() == 0
-    shown += service.log.read_text() + run_monitor("rejects", "--store", url).stdout
+    shown += service.log.read_text() + call_monitor("rejects", "--store", url).stdout
     assert "bad_id" in shown
     assert "canary" not in shown
     assert postgres.password not in shown
