@@ -12,7 +12,7 @@ from kafka.record.legacy_records import LegacyRecordBatchBuilder
 
 from monitor.records import BadRecord, to_record
 from monitor.service.kafka import decoding
-from monitor.service.kafka.batches import PIECE_BYTES, pieces
+from monitor.service.kafka.batches import SLICE_BYTES, record_slices
 from monitor.service.kafka.clients import Cluster
 from monitor.service.kafka.headers import header_values
 from monitor.service.kafka.publish import publish
@@ -175,8 +175,8 @@ def test_the_formats_before_kafka_0_11_read_as_they_do_in_the_client(magic, numb
     if magic and appended:
         struct.pack_into(">bq", raw, 17, number | 0x08, 5000)
     theirs = [(old.offset, old.timestamp or -1, old.value) for batch in MemoryRecords(raw) for old in batch]
-    found = [piece for batch in MemoryRecords(raw) for piece in pieces(batch, batch._buffer, b"")]
-    assert [record for piece in found for record in piece.records] == theirs
+    found = [part for batch in MemoryRecords(raw) for part in record_slices(batch, batch._buffer, b"")]
+    assert [record for part in found for record in part.records] == theirs
 
 
 @pytest.mark.parametrize("name", PACKERS)
@@ -222,7 +222,7 @@ def test_a_poll_takes_a_bounded_part_of_what_a_fetch_unpacks_to(feed):
         send_as_one_batch(feed, topic, [value] * 60)
     counts = [[record[2] for record in polled].count(value) for polled in polls(feed, topic, most=10_000)]
     assert sum(counts) == 120
-    assert max(counts) * len(value) < decoding.POLL_BYTES + 2 * PIECE_BYTES
+    assert max(counts) * len(value) < decoding.POLL_BYTES + 2 * SLICE_BYTES
 
 
 def rejected(url):

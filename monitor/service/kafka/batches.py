@@ -1,4 +1,4 @@
-"""Reads records out of one Kafka batch, a piece at a time: each one's offset, timestamp and value.
+"""Reads records out of one Kafka batch, some at a time: each one's offset, timestamp and value.
 
 kafka-python decodes every header too, and stops for good at one whose name is not UTF-8. Skipping them and
 the key also halves the cost of consuming.
@@ -21,10 +21,10 @@ from monitor.service.sources.base import BAD_BATCH
 Record = tuple[int, int, bytes | str | None]
 """An offset, a timestamp in milliseconds or -1, and a value. A `str` is the reason that it was not read."""
 
-PIECE_RECORDS, PIECE_BYTES = 1000, 1 << 20
+SLICE_RECORDS, SLICE_BYTES = 1000, 1 << 20
 
 
-class Piece(NamedTuple):
+class RecordSlice(NamedTuple):
     records: list[Record]
     size: int
     """The unpacked bytes that they took, with their keys and headers."""
@@ -36,7 +36,7 @@ def warm_up() -> None:
     _locate(nothing, 0, 0, nothing)
 
 
-def pieces(batch: Any, raw: memoryview, header: bytes) -> Iterator[Piece]:
+def record_slices(batch: Any, raw: memoryview, header: bytes) -> Iterator[RecordSlice]:
     """The records in `raw`, the bytes of `batch`. Raises `BadRecord` for a bad batch.
 
     With a `header`, its value stands in for each record's own.
@@ -49,7 +49,7 @@ def pieces(batch: Any, raw: memoryview, header: bytes) -> Iterator[Piece]:
     appended = batch.timestamp_type == batch.LOG_APPEND_TIME
     start, left = 0, batch.records_count
     while left > 0:
-        after, fields = _locate(array, start, min(left, PIECE_RECORDS), name)
+        after, fields = _locate(array, start, min(left, SLICE_RECORDS), name)
         if after < 0:
             raise BadRecord(BAD_BATCH)
         fields[0] += batch.base_offset
@@ -59,11 +59,11 @@ def pieces(batch: Any, raw: memoryview, header: bytes) -> Iterator[Piece]:
             None if size < 0 else data[at : at + size] if size <= MAX_RECORD_BYTES else "too_large"
             for at, size in zip(starts, sizes, strict=True)
         ]
-        yield Piece(list(zip(offsets, timestamps, values, strict=True)), after - start)
+        yield RecordSlice(list(zip(offsets, timestamps, values, strict=True)), after - start)
         start, left = after, left - len(offsets)
 
 
-def _old_format(batch: Any, raw: memoryview) -> Iterator[Piece]:
+def _old_format(batch: Any, raw: memoryview) -> Iterator[RecordSlice]:
     """Brokers before 4.0 can hold these. A packed one is a message whose value is more messages."""
     messages, shift = bytes(raw), 0
     if batch.compression_type:
@@ -77,7 +77,7 @@ def _old_format(batch: Any, raw: memoryview) -> Iterator[Piece]:
     appended = struct.unpack_from(">q", raw, batch.KEY_OFFSET_V0)[0] if batch.timestamp_type else None
     for message in MemoryRecords(messages):
         for old in message:
-            yield Piece(
+            yield RecordSlice(
                 [(old.offset + shift, appended or old.timestamp or -1, old.value)], message.size_in_bytes
             )
 
@@ -109,7 +109,7 @@ def _locate(data: Flags, start: int, count: int, header: Flags) -> tuple[int, In
     an unused byte, the two deltas, its key, its value and then its headers.
     """
     fields = np.empty((4, count), np.int64)
-    full = start + PIECE_BYTES
+    full = start + SLICE_BYTES
     for record in range(count):
         if start >= full:
             return start, fields[:, :record].copy()

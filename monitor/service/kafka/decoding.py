@@ -16,7 +16,7 @@ from kafka.consumer.fetcher import Fetcher
 from kafka.errors import CorruptRecordError
 
 from monitor.records import BadRecord
-from monitor.service.kafka.batches import Piece, Record, pieces, warm_up
+from monitor.service.kafka.batches import Record, RecordSlice, record_slices, warm_up
 from monitor.service.kafka.unpacking import MOST_UNPACKED_BYTES
 from monitor.service.sources.base import BAD_BATCH, BATCH_TOO_LARGE
 
@@ -87,24 +87,24 @@ class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
         self, fetcher: BoundedFetcher, offset: int, place: Any, batches: Any, **options: Any
     ) -> None:
         super().__init__(offset, place, batches, **options)
-        self._fetcher, self._pieces = fetcher, self._read(batches)
+        self._fetcher, self._slices = fetcher, self._read(batches)
         self._ready: list[Record] = []
 
     def drain(self) -> None:
         super().drain()
         # The generator refers back to this object, and would keep its batch until the next collection.
-        self._pieces = iter(())
+        self._slices = iter(())
 
     def take(self, n: int) -> list[Record]:
         self._fetcher.heard.append(self.topic_partition)
         records: list[Record] = []
         while len(records) < n and self._fetcher.room > 0:
             if not self._ready:
-                if (piece := next(self._pieces, None)) is None:
+                if (part := next(self._slices, None)) is None:
                     self.drain()
                     break
-                self._fetcher.room -= piece.size
-                self._ready = piece.records
+                self._fetcher.room -= part.size
+                self._ready = part.records
                 # A fetch starts with the whole batch that holds its offset.
                 if self._ready[0][0] < self.next_fetch_offset:
                     self._ready = [each for each in self._ready if each[0] >= self.next_fetch_offset]
@@ -115,7 +115,7 @@ class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
             self.next_fetch_offset = records[-1][0] + 1
         return records
 
-    def _read(self, batches: Any) -> Iterator[Piece]:
+    def _read(self, batches: Any) -> Iterator[RecordSlice]:
         for batch in batches:
             if not batch.validate_crc():
                 last = _last_offset_at_least(batch)
@@ -130,7 +130,7 @@ class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
                 last, self.leader_epoch = batch.last_offset, batch.leader_epoch
             try:
                 if (batch.magic < 2 or self._is_committed_data(batch)) and last >= self.next_fetch_offset:
-                    yield from pieces(batch, memoryview(batch._buffer), self._fetcher.header)
+                    yield from record_slices(batch, memoryview(batch._buffer), self._fetcher.header)
             except BadRecord as error:
                 yield self._refuse(batch, last, error.reason)
             except (CorruptRecordError, struct.error):
@@ -155,14 +155,14 @@ class _Fetched(Fetcher.PartitionRecords):  # type: ignore[misc]
         self._fetcher.damage[self.topic_partition] = damage, tries
         return tries >= MOST_TRIES
 
-    def _refuse(self, batch: Any, last: int, reason: str) -> Piece:
+    def _refuse(self, batch: Any, last: int, reason: str) -> RecordSlice:
         """One reject stands for the batch. It is at the last offset, so that storing it passes them all."""
         first = max(batch.base_offset, self.next_fetch_offset) if batch.magic >= 2 else self.next_fetch_offset
         last = max(first, last)
         message = "Offsets %d to %d of %s, partition %d, are rejected: their batch %s."
         log.error(message, first, last, *self.topic_partition, CAUSES[reason])
         # Refusing can take as long as unpacking, so it ends the poll.
-        return Piece([(last, -1, reason)], POLL_BYTES)
+        return RecordSlice([(last, -1, reason)], POLL_BYTES)
 
 
 def _last_offset_at_least(damaged: Any) -> int:
