@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from monitor.alerting import explain
 from monitor.collector import collector_paused
-from monitor.engine import NEW_USER, Engine, explain
+from monitor.engine import NEW_USER, Engine
 from monitor.errors import MonitorError
 from monitor.features.batches import batches
 from monitor.messages import Alert, Evidence, Writing, user_id
 from monitor.model_file import ModelFile
+from monitor.policies.base import Policy
 from monitor.policies.costs import Costs
 from monitor.records import RecordParser
 from monitor.state import UserState
@@ -27,9 +29,11 @@ class Assessment(NamedTuple):
     risk: float
     threshold: float
     alert: Alert | None
-    """Set on a writing that raises an alert: the user's first, or a `worsened` one."""
+    """Set on a writing that raises an alert. If it raises two, this is the policy's."""
     duplicate: bool
-    """Whether the writing's id was seen before, so that it changed nothing."""
+    """Whether the record was seen before, or its writing has been deleted, so that it changed nothing."""
+    acute: Alert | None = None
+    """Set on a writing that raises an `acute` alert, whether or not that is `alert` too."""
 
     @property
     def ignored(self) -> bool:
@@ -60,8 +64,9 @@ class Monitor:
     def load(
         cls,
         path: str | os.PathLike[str],
-        policy: str | None = None,
+        policy: str | Policy | None = None,
         *,
+        acute: str | None = None,
         base_rate: float | None = None,
         false_alert_cost: float | None = None,
         miss_cost: float | None = None,
@@ -72,7 +77,7 @@ class Monitor:
         A file that holds code, as one with your own estimator does, opens only with `trust_code`.
         """
         costs = Costs.checked(base_rate, false_alert_cost, miss_cost)
-        return cls(ModelFile.load(path, costs, trust_code=trust_code).engine(policy))
+        return cls(ModelFile.load(path, costs, trust_code=trust_code).engine(policy, acute=acute))
 
     def observe(self, writing: Writing | Mapping[str, Any]) -> Assessment:
         if len(found := self._valid(writing)) != 1:
@@ -82,9 +87,12 @@ class Monitor:
         (valid,) = found
         user = valid.user
         before = self._states.get(user, NEW_USER)
-        after, threshold, alert = self._engine.step_one(before, valid)
-        self._states[user] = after
-        return tuple.__new__(Assessment, (user, after.k, after.risk, threshold, alert, after is before))
+        after, threshold, alert, acute = self._engine.step_one(before, valid)
+        if after is not before:
+            self._states[user] = after
+        return tuple.__new__(
+            Assessment, (user, after.k, after.risk, threshold, alert or acute, after is before, acute)
+        )
 
     def observe_many(self, writings: Iterable[Writing | Mapping[str, Any]]) -> list[Assessment]:
         """The same as `observe` on each in turn, but quicker. If any writing is invalid, none is counted."""
@@ -101,13 +109,13 @@ class Monitor:
     def explain(self, user: str | int) -> Evidence:
         """The writings and terms that weigh most in the user's present risk."""
         name = user_id(user)
-        if name not in self._states:
+        if not self._states.get(name, NEW_USER).k:
             raise MonitorError("No writing by this user has been observed.")
         return explain(self._engine.model, self._states[name])
 
     def forget(self, user: str | int) -> bool:
         """Drop all that is held on a user, and say whether there was anything."""
-        return self._states.pop(user_id(user), None) is not None
+        return self._states.pop(user_id(user), NEW_USER).k > 0
 
     def _valid(self, item: Writing | Mapping[str, Any]) -> Sequence[Writing]:
         if isinstance(item, Writing):
@@ -130,20 +138,27 @@ class Monitor:
             step.thresholds.tolist(),
             strict=True,
         )
-        new, alert = tuple.__new__, step.alerts.get
+        new, alert, acute = tuple.__new__, (step.acute | step.alerts).get, step.acute.get
         for at, k, risk, threshold in rows:
-            found[at] = new(Assessment, (writings[at].user, k, risk, threshold, alert(at), False))
+            found[at] = new(Assessment, (writings[at].user, k, risk, threshold, alert(at), False, acute(at)))
         if len(step.positions) < len(writings):
-            self._assess_repeats(writings, found)
+            self._assess_unscored(writings, found, set(step.deletions))
         self._states.update(step.states)
         return found
 
-    def _assess_repeats(self, writings: Sequence[Writing], found: list[Assessment | None]) -> None:
+    def _assess_unscored(
+        self, writings: Sequence[Writing], found: list[Assessment | None], deletions: set[int]
+    ) -> None:
+        """A repeat or a deletion shows its user as they stood then."""
         latest: dict[str, Assessment | UserState] = {}
         for at, (writing, assessment) in enumerate(zip(writings, found, strict=True)):
+            user = writing.user
             if assessment is None:
-                before = latest.get(writing.user) or self._states[writing.user]
-                threshold = self._engine.threshold(before.k)
-                found[at] = Assessment(writing.user, before.k, before.risk, threshold, None, True)
+                if at in deletions and writing.action == "delete-account":
+                    latest[user] = NEW_USER
+                then = latest.get(user) or self._states.get(user, NEW_USER)
+                found[at] = Assessment(
+                    user, then.k, then.risk, self._engine.threshold(then.k), None, at not in deletions
+                )
             else:
-                latest[writing.user] = assessment
+                latest[user] = assessment

@@ -1,4 +1,7 @@
-"""A user's case: it opens with their first alert, and raises more if they get worse or relapse."""
+"""A user's case: it opens with their first alert, and raises more if they get worse or relapse.
+
+The policy and the acute screen each follow the case by themselves, so neither holds back the other's alerts.
+"""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -13,6 +16,10 @@ CALM_SECONDS = 14 * 86_400
 """And so is this long, by the writings' own times, with no writing that points to risk."""
 PACING_HALF_LIFE = 200
 """After so many writings, a `worsened` alert does half as much to hold back the next."""
+ACUTE_BACKOFF, LONGEST_ACUTE_GAP = 4, 256
+"""Each unanswered `acute` alert multiplies the writings that must pass before the next, up to a limit."""
+ACUTE_SECONDS = 86_400
+"""But a statement this long after the last `acute` alert, by the writings' own times, always raises one."""
 
 # Keeps the odds finite where a risk has been rounded to 1.
 _LEAST_DOUBT = 1e-15
@@ -63,3 +70,54 @@ def follow(
         baseline = max(odds, baseline * WORSE_ODDS ** (-1 / (CALM_WRITINGS * pace)))
     calm = 0 if passes else calm + 1
     return tuple.__new__(Case, (alert_k, baseline, threshold, calm, worsenings, worrying_at)), None
+
+
+class Statement(NamedTuple):
+    """What the acute screen heard, and in which writing."""
+
+    k: int
+    concern: str
+    sign: str
+    id: str | None = None
+    url: str | None = None
+
+
+class Acute(NamedTuple):
+    """The acute screen's part of a case."""
+
+    alert_k: int
+    """The k of the latest `acute` alert."""
+    latest: Statement | None = None
+    """The latest statement, whether or not it raised one."""
+    unanswered: int = 0
+    """The `acute` alerts since the last verdict."""
+    signs: tuple[str, ...] = ()
+    """The kinds of statement that have raised one since the last verdict, or the last pause of a day."""
+    alerted_at: float = 0.0
+    """The Unix time of the writing that raised the latest, or 0."""
+
+
+def follow_acute(acute: Acute | None, statement: Statement, time: datetime | None) -> tuple[Acute, bool]:
+    """The case after a statement, and whether it raises an alert.
+
+    A statement is held back only while an alert for one of its kind awaits a verdict.
+
+    >>> acute, alerted = None, []
+    >>> for k in range(1, 101):
+    ...     acute, due = follow_acute(acute, Statement(k, "suicide", "plan" if k == 50 else "wish"), None)
+    ...     alerted += [k] * due
+    >>> alerted
+    [1, 2, 6, 22, 50]
+    """
+    alert_k, latest, unanswered, signs, alerted_at = acute = acute or Acute(0)
+    moment = time.timestamp() if time else alerted_at
+    # In either direction, so that one wrong date silences no one.
+    if abs(moment - alerted_at) >= ACUTE_SECONDS:
+        signs = ()
+    if statement.sign not in signs:
+        signs += (statement.sign,)
+    elif latest and statement.id and (statement.id, statement.sign) == (latest.id, latest.sign):
+        return acute, False  # An edit that says the same.
+    elif statement.k - alert_k < min(ACUTE_BACKOFF ** (unanswered - 1), LONGEST_ACUTE_GAP):
+        return acute._replace(latest=statement), False
+    return Acute(statement.k, statement, unanswered + 1, signs, moment), True

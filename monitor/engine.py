@@ -1,55 +1,32 @@
 """The one path from writings to alerts. It has no I/O, clock or global, and changes none of its inputs."""
 
-import hashlib
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain, compress, pairwise
-from typing import NamedTuple
+from functools import cached_property
+from itertools import chain, pairwise
 
 import numpy as np
-import orjson
 
-from monitor.arrays import Floats, Ints, ordinals
-from monitor.cases import follow
+from monitor.acute import Heard, Screen
+from monitor.alerting import alert_id, explain, explain_statement
+from monitor.arrays import Hashes, ordinals
+from monitor.cases import Statement, follow, follow_acute
+from monitor.changes import admit
 from monitor.features.batches import Batch
-from monitor.messages import Alert, Evidence, Reason, WeightyWriting, Writing
+from monitor.messages import Alert, Reason, Writing, web_link
 from monitor.models.base import Model
 from monitor.policies.base import Policy, Scores, passes
-from monitor.repeats import sift, sift_one
+from monitor.policies.curve import FixedPolicy
+from monitor.policies.recent import window_of, with_recent_risks
+from monitor.repeats import Checked, check, to_keep, to_keep_one
 from monitor.state import UserState
+from monitor.steps import Step, bounds_of, by_user, changes_in, joined, rounds
 
-MOST_TERMS_CITED = 10
 NEW_USER = UserState()
+NO_POLICY = FixedPolicy("none", 2.0)
 
 # Thresholds are worked out for so many values of k at a time.
-_PAGE, _MOST_PAGES = 1024, 256
-
-
-class Scored(NamedTuple):
-    """A batch after scoring. Rows are grouped by user, and a repeated writing has none."""
-
-    states: dict[str, UserState]
-    """The new state of each user with a row. The i-th of them owns rows `bounds[i]:bounds[i + 1]`."""
-    bounds: Ints
-    positions: list[int]
-    """Each row's index among the writings given."""
-    scores: Scores
-    new_ids: list[bytes]
-    """For each of those users, the digests of the ids that counted."""
-    weights: list[float]
-
-
-class Step(NamedTuple):
-    """A batch after scoring and deciding."""
-
-    states: dict[str, UserState]
-    positions: list[int]
-    scores: Scores
-    thresholds: Floats
-    alerts: dict[int, Alert]
-    """By the index of the triggering writing, ascending."""
-    new_ids: list[bytes]
+_BLOCK, _MOST_BLOCKS = 1024, 256
 
 
 @dataclass(frozen=True)
@@ -60,12 +37,159 @@ class Engine:
     """The name by which alerts refer to the model."""
     deployment: str = ""
     """Goes into each alert's id, so that a verdict meant for one deployment closes no alert of another."""
-    _pages: dict[int, list[float]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    screen: Screen | None = None
+    _by_k: dict[int, list[float]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def step(self, states: Mapping[str, UserState], writings: Sequence[Writing]) -> Step:
         """Score a batch and raise its alerts. A user who is not in `states` is new."""
-        after, bounds, positions, scores, new_ids, weights = score(self.model, states, writings)
+        users, positions, batch = by_user(writings)
+        before = [states.get(user, NEW_USER) for user in users]
+        checked = check(before, *batch)
+        changes = changes_in(before, batch, checked.counts & checked.id_is_recent)
+        if checked.counts.all() and not changes.any():
+            own_states = dict(zip(users, before, strict=True))
+            return self._count(
+                own_states, positions, batch, batch.writings, checked.digests, checked.fingerprints
+            )
+        planned = rounds(users, batch.bounds, changes, checked.counts)
+        return self._step_in_rounds(states, planned, positions, batch.writings, checked)
+
+    def step_one(
+        self, state: UserState, writing: Writing
+    ) -> tuple[UserState, float, Alert | None, Alert | None]:
+        """`step` for one writing: the state, the threshold, and the policy's and the screen's alert, if any.
+
+        A repeat gets `state` itself.
+        """
+        state, scored, digest, fingerprint, _ = admit(self.model, state, writing)
+        if scored is None:
+            return state, self.threshold(state.k), None, None
+        evidence, risk, informative, weight, signals = self.model.accumulate_one(state.evidence, scored)
+        k, recent_risks = state.k + 1, b""
+        if signals is None and not self._window:
+            threshold = self.threshold(k)
+        else:
+            row = Scores(np.array([k]), np.array([risk]), np.array([informative]), None, signals)
+            row, (recent_risks,) = with_recent_risks(row, np.arange(2), [state.recent_risks], self._window)
+            threshold = self.policy.thresholds(row).item()
+        kept = to_keep_one(digest, fingerprint, weight)
+        state, alert, acute = (
+            state.after((scored,), (weight,), kept, evidence, risk, recent_risks),
+            None,
+            None,
+        )
+        if informative and (state.case or risk >= threshold):
+            case, reason = follow(state.case, k, risk, threshold, writing.time if weight > 0 else None)
+            state, alert = (
+                state._replace(case=case),
+                reason and self._alert(state, writing, threshold, reason),
+            )
+        if heard := self.screen and self.screen.hear_one(writing):
+            state, acute = self._follow_acute(state, writing, heard, k, risk, threshold)
+        return state, threshold, alert, acute
+
+    def threshold(self, k: int) -> float:
+        """The threshold at a user's k-th writing, with no signal from the model and no recent risks."""
+        block, row = divmod(k - 1 if k else 0, _BLOCK)
+        if block not in self._by_k:
+            if len(self._by_k) == _MOST_BLOCKS:
+                self._by_k.clear()
+            rows = Scores(1 + block * _BLOCK + np.arange(_BLOCK), np.zeros(_BLOCK), np.ones(_BLOCK, np.bool_))
+            rows = rows._replace(recent=np.full((_BLOCK, self._window), np.nan))
+            self._by_k[block] = self.policy.thresholds(rows).tolist()
+        return self._by_k[block][row]
+
+    @cached_property
+    def _window(self) -> int:
+        return window_of(self.policy)
+
+    def _step_in_rounds(
+        self,
+        states: Mapping[str, UserState],
+        planned: list[dict[str, list[int]]],
+        positions: list[int],
+        writings: Sequence[Writing],
+        checked: Checked,
+    ) -> Step:
+        """Each edit or deletion waits for the state that its user's earlier writings lead to."""
+        after: dict[str, UserState] = {}
+        new_ids: dict[str, bytes] = {}
+        scored, parts, deletions = list(writings), [], []
+        for turn, groups in enumerate(planned):
+            for user, own in groups.items() if turn else ():
+                row, state = own[0], after.get(user) or states.get(user, NEW_USER)
+                admitted = admit(self.model, state, writings[row])
+                if admitted.state is not state:
+                    after[user], new_ids[user] = admitted.state, new_ids.get(user, b"") + admitted.new_ids
+                if admitted.to_score:
+                    scored[row], checked.fingerprints[row] = admitted.to_score, admitted.fingerprint
+                    continue
+                del own[0]
+                if admitted.state is not state:
+                    deletions.append(positions[row])
+            groups = {user: own for user, own in groups.items() if own}
+            if groups or not turn:
+                rows = list(chain.from_iterable(groups.values()))
+                part = self._count(
+                    {user: after.get(user) or states.get(user, NEW_USER) for user in groups},
+                    [positions[row] for row in rows],
+                    Batch([scored[row] for row in rows], bounds_of(groups)),
+                    [writings[row] for row in rows],
+                    checked.digests[rows],
+                    checked.fingerprints[rows],
+                )
+                after |= part.states
+                new_ids |= {
+                    user: new_ids.get(user, b"") + own for user, own in zip(groups, part.new_ids, strict=True)
+                }
+                parts.append(part)
+        return joined(parts, after, [new_ids[user] for user in after], deletions)
+
+    def _count(
+        self,
+        before: dict[str, UserState],
+        positions: list[int],
+        batch: Batch,
+        given: Sequence[Writing],
+        digests: Hashes,
+        fingerprints: Hashes,
+    ) -> Step:
+        """A step in which every row counts. The model reads `batch`, which has blanks for some of `given`."""
+        states, bounds = before.values(), batch.bounds
+        evidence, risk, informative, weight, signals = self.model.accumulate(
+            [own.evidence for own in states], batch
+        )
+        k = ordinals(bounds) + np.array([own.k for own in states], np.int64).repeat(np.diff(bounds))
+        scores, recent_risks = with_recent_risks(
+            Scores(k, risk, informative, None, signals),
+            bounds,
+            [own.recent_risks for own in states],
+            self._window,
+        )
+        kept = to_keep(digests, fingerprints, np.asarray(weight, np.float64), bounds)
+        weights, risks = weight.tolist(), risk[bounds[1:] - 1].tolist()
+        after = {
+            user: state.after(batch.writings[start:end], weights[start:end], *gathered)
+            for user, state, (start, end), *gathered in zip(
+                before, states, pairwise(bounds.tolist()), kept, evidence, risks, recent_risks, strict=True
+            )
+        }
         thresholds = self.policy.thresholds(scores)
+        step = Step(after, bounds, positions, scores, thresholds, {}, {}, [ids for ids, _ in kept], [])
+        alerts = self._follow_cases(step, before, batch.writings, weights)
+        acute = {}
+        for row, heard in sorted(self.screen.hear(given).items()) if self.screen else ():
+            user, at = given[row].user, (k[row].item(), risk[row].item(), thresholds[row].item())
+            after[user], alert = self._follow_acute(after[user], given[row], heard, *at)
+            if alert:
+                acute[positions[row]] = alert
+        return step._replace(alerts=dict(sorted(alerts.items())), acute=dict(sorted(acute.items())))
+
+    def _follow_cases(
+        self, step: Step, before: Mapping[str, UserState], writings: Sequence[Writing], weights: list[float]
+    ) -> dict[int, Alert]:
+        """Brings the cases in `step.states` up to date, and returns the policy's alerts."""
+        after, bounds, positions, scores, thresholds, *_ = step
         due = passes(scores.informative, scores.risk, thresholds).nonzero()[0]
         due_owners = set((bounds.searchsorted(due, "right") - 1).tolist())
         watched = [
@@ -76,124 +200,55 @@ class Engine:
         alerts = {}
         for owner, user, state in watched:
             case, (start, end) = state.case, bounds[owner : owner + 2].tolist()
-            then, scored_to = states.get(user, NEW_USER), start
+            then, scored_to = before[user], start
             columns = (own[start:end].tolist() for own in (scores.informative, scores.risk, thresholds))
             for row, informative, risk, threshold in zip(range(start, end), *columns, strict=True):
                 if informative:
-                    worrying = writings[positions[row]].time if weights[row] > 0 else None
+                    worrying = writings[row].time if weights[row] > 0 else None
                     case, reason = follow(case, state.k - (end - 1 - row), risk, threshold, worrying)
                     if reason:
                         # The alert shows the evidence as it stood at its own k, wherever the batch ends.
-                        so_far = [writings[position] for position in positions[scored_to : row + 1]]
-                        then, scored_to = score(self.model, {user: then}, so_far).states[user], row + 1
-                        alerts[positions[row]] = self._alert(then, so_far[-1], threshold, reason)
+                        rows, scored_to = slice(scored_to, row + 1), row + 1
+                        so_far = Batch(writings[rows], np.array([0, rows.stop - rows.start]))
+                        (evidence,) = self.model.accumulate([then.evidence], so_far).evidence
+                        then = then.after(so_far.writings, weights[rows], (b"", b""), evidence, risk)
+                        alerts[positions[row]] = self._alert(then, writings[row], threshold, reason)
             after[user] = state._replace(case=case)
-        return Step(after, positions, scores, thresholds, dict(sorted(alerts.items())), new_ids)
+        return alerts
 
-    def step_one(self, state: UserState, writing: Writing) -> tuple[UserState, float, Alert | None]:
-        """`step` for one writing: the state, the threshold and any alert. A repeat gets `state` itself."""
-        if (new_id := sift_one(state, writing)) is None:
-            return state, self.threshold(state.k), None
-        evidence, risk, informative, weight, signals = self.model.accumulate_one(state.evidence, writing)
-        state = state.after((writing,), (weight,), new_id, evidence, risk)
-        threshold = self.threshold(state.k) if signals is None else self._thresholds(state.k, 1, signals)[0]
-        if not (informative and (state.case or risk >= threshold)):
-            return state, threshold, None
-        case, reason = follow(state.case, state.k, risk, threshold, writing.time if weight > 0 else None)
-        return state._replace(case=case), threshold, reason and self._alert(state, writing, threshold, reason)
-
-    def threshold(self, k: int) -> float:
-        """The threshold at a user's k-th writing, with no signal from the model."""
-        page, row = divmod(k - 1, _PAGE)
-        if page not in self._pages:
-            if len(self._pages) == _MOST_PAGES:
-                self._pages.clear()
-            self._pages[page] = self._thresholds(1 + page * _PAGE, _PAGE)
-        return self._pages[page][row]
-
-    def _thresholds(self, first_k: int, rows: int, signals: Floats | None = None) -> list[float]:
-        scores = Scores(first_k + np.arange(rows), np.zeros(rows), np.ones(rows, np.bool_), None, signals)
-        return list(self.policy.thresholds(scores).tolist())
+    def _follow_acute(
+        self, state: UserState, writing: Writing, heard: Heard, k: int, risk: float, threshold: float
+    ) -> tuple[UserState, Alert | None]:
+        statement = Statement(k, heard.concern, heard.sign, writing.id, web_link(writing.url))
+        acute, is_due = follow_acute(state.acute, statement, writing.time)
+        state = state._replace(acute=acute)
+        return state, self._alert(
+            state._replace(k=k, risk=risk), writing, threshold, "acute"
+        ) if is_due else None
 
     def _alert(self, state: UserState, trigger: Writing, threshold: float, reason: Reason) -> Alert:
         # A user's k starts again after erasure or expiry, so the triggering record is part of the id.
-        record = trigger.id or [trigger.time, trigger.title, trigger.text]
+        cause = [self.deployment, trigger.user, state.episode, state.k]
+        cause.append(trigger.id or [trigger.time, trigger.title, trigger.text])
+        statement = state.acute.latest if state.acute and reason == "acute" else None
         return Alert(
-            id=_alert_id(self.deployment, trigger.user, state.episode, state.k, record),
+            id=alert_id(*cause, reason) if statement else alert_id(*cause),
             reason=reason,
-            concern=self.model.concern(state.evidence),
+            concern=statement.concern if statement else self.model.concern(state.evidence),
             user=trigger.user,
             k=state.k,
             risk=state.risk,
             threshold=threshold,
             model=self.version,
             policy=self.policy.name,
-            evidence=explain(self.model, state),
+            evidence=explain_statement(statement) if statement else explain(self.model, state),
             episode=state.episode,
             writing_id=trigger.id,
             writing_time=trigger.time,
+            writing_url=web_link(trigger.url),
         )
 
 
-def score(model: Model, states: Mapping[str, UserState], writings: Sequence[Writing]) -> Scored:
-    """Add a batch to its users' evidence, leaving out writings whose id was seen before."""
-    by_user: defaultdict[str, list[int]] = defaultdict(list)
-    for position, writing in enumerate(writings):
-        by_user[writing.user].append(position)
-    before = [states.get(user, NEW_USER) for user in by_user]
-    positions = list(chain.from_iterable(by_user.values()))
-    bounds = [0, *accumulate(map(len, by_user.values()))]
-    grouped = [writings[position] for position in positions]
-    batch = Batch(grouped, np.array(bounds))
-
-    counts, new_ids = sift(before, *batch)
-    if np.count_nonzero(counts) < len(counts):
-        kept = sorted(compress(positions, counts))
-        scored = score(model, states, [writings[position] for position in kept])
-        return scored._replace(positions=[kept[position] for position in scored.positions])
-
-    evidence, risk, informative, weight, signals = model.accumulate([own.evidence for own in before], batch)
-    after = {}
-    weights, risks = weight.tolist(), risk[batch.bounds[1:] - 1].tolist()
-    for user, state, (start, end), *gathered in zip(
-        by_user, before, pairwise(bounds), new_ids, evidence, risks, strict=True
-    ):
-        after[user] = state.after(grouped[start:end], weights[start:end], *gathered)
-    k_before = np.array([state.k for state in before], np.int64)
-    k = ordinals(batch.bounds) + np.repeat(k_before, np.diff(batch.bounds))
-    return Scored(
-        after, batch.bounds, positions, Scores(k, risk, informative, None, signals), new_ids, weights
-    )
-
-
-def explain(model: Model, state: UserState) -> Evidence:
-    """The writings and terms that weigh most in a user's present risk."""
-    return Evidence(
-        writings=[WeightyWriting(id=name, k=k, weight=weight) for _, k, weight, name in state.cited],
-        terms=model.weightiest_terms(state.evidence, MOST_TERMS_CITED),
-    )
-
-
-def alert_after_verdict(answered: Alert, state: UserState, model: Model, version: str) -> Alert:
-    """For a case that opens on evidence which the verdict on an earlier alert did not speak for."""
-    assert state.case
-    return answered.model_copy(
-        update={
-            "id": _alert_id(answered.id, state.k),
-            "reason": "threshold",
-            "concern": model.concern(state.evidence),
-            "k": state.k,
-            "risk": state.risk,
-            "threshold": state.case.threshold,
-            "model": version,
-            "evidence": explain(model, state),
-            "episode": state.episode,
-            "writing_id": None,
-            "writing_time": None,
-        }
-    )
-
-
-def _alert_id(*cause: object) -> str:
-    """The same cause gives the same id, in a retry, after a restart and in a restored store."""
-    return hashlib.sha256(orjson.dumps(cause)).hexdigest()[:32]
+def score(model: Model, states: Mapping[str, UserState], writings: Sequence[Writing]) -> Step:
+    """Add a batch to its users' evidence, and raise no alert."""
+    return Engine(model, NO_POLICY, "").step(states, writings)

@@ -1,5 +1,6 @@
 """The messages that cross every boundary."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
@@ -26,6 +27,8 @@ from monitor.errors import MonitorError
 # At four bytes a character, either still fits in a PostgreSQL index row.
 MAX_USER_LENGTH = 256
 MAX_ID_LENGTH = 512
+MAX_URL_LENGTH = 2048
+_WEB_LINK = re.compile(r'https?://[^ "<>]+', re.IGNORECASE | re.ASCII)
 
 # Unicode's White_Space, which pydantic strips from an id. `str.strip` would take U+001C to U+001F too.
 SPACES = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
@@ -174,12 +177,24 @@ class Writing:
 WRITING = TypeAdapter(Writing)
 
 
+def web_link(url: str | None) -> str | None:
+    """A writing's `url`, if it is safe to give to a reviewer's browser.
+
+    >>> web_link("https://forum.example/t/7"), web_link("javascript:alert(1)")
+    ('https://forum.example/t/7', None)
+    """
+    return (
+        url if url and len(url) <= MAX_URL_LENGTH and _WEB_LINK.fullmatch(url) and url.isprintable() else None
+    )
+
+
 class WeightyWriting(BaseModel):
     """A writing that raised the risk, named by its id and its place in the user's history."""
 
     id: str | None
     k: int
     weight: float
+    url: str | None = None
 
 
 class WeightyTerm(BaseModel):
@@ -194,6 +209,8 @@ class Evidence(BaseModel):
 
     writings: list[WeightyWriting]
     terms: list[WeightyTerm]
+    deleted: int = 0
+    """How many more weighty writings their writer has deleted. With any, the model's terms are left out."""
 
 
 Reason = Literal["threshold", "worsened", "acute"]
@@ -218,6 +235,21 @@ class Alert(BaseModel):
     episode: int
     writing_id: str | None
     writing_time: datetime | None
+    writing_url: str | None = None
+
+
+ErasureReason = Literal["forget", "exclude", "delete-account"]
+
+
+class Erasure(BaseModel):
+    """A request that whoever has read a user's alerts erase their copies. It does not name the user."""
+
+    reason: ErasureReason
+    user_sha256: str
+    """The SHA-256 of the user's id in UTF-8, in hex."""
+    alerts: list[str]
+    """The ids of the alerts that the store held, if it publishes alerts."""
+    time: datetime
 
 
 def _usual_spelling(answer: object) -> object:

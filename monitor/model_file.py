@@ -3,12 +3,13 @@
 import os
 import tempfile
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
+from monitor.acute import Screen
 from monitor.arrays import Parts
 from monitor.engine import Engine
 from monitor.errors import MonitorError
@@ -21,6 +22,7 @@ from monitor.policies.base import DecisionProtocol, Policy
 from monitor.policies.costs import AS_TRAINED, Costs
 from monitor.policies.fits import PolicyFits
 from monitor.policies.names import DEFAULT_POLICY, PolicyName
+from monitor.policies.recent import checked
 
 FORMAT_VERSION = 1
 
@@ -223,24 +225,33 @@ class ModelFile:
         """The model at the feed's base rate."""
         return Rebased(self.trained, self._shift) if self._shift else self.trained
 
-    def policy(self, name: str | None = None, protocol: DecisionProtocol = "writing") -> Policy:
-        if self._parse(name).family == "paper":
+    def policy(self, name: str | Policy | None = None, protocol: DecisionProtocol = "writing") -> Policy:
+        """By default the model's own. A policy from Python is given back as it is."""
+        if name is not None and not isinstance(name, str):
+            return checked(name)
+        parsed = self._parse(name)
+        if parsed.family == "paper":
             if (published := self.trained.paper_policy(protocol)) is None:
                 raise MonitorError(
                     f"Policy paper: the {self.recipe} recipe is from no paper. Use {self.default_policy}."
                 )
-            return published
+            return parsed.with_rules(published)
         if self.manifest.learned and self.manifest.policies and protocol not in self.manifest.policies:
             raise MonitorError("This version learned writing by writing. Leave out --protocol chunk.")
         cost_ratio = (self._costs.false_alert_cost or self._base_rate) / (self._costs.miss_cost or 1)
-        return self._parse(name).build(self.manifest.policies.get(protocol), self._shift, cost_ratio)
+        return parsed.with_rules(parsed.build(self.manifest.policies.get(protocol), self._shift, cost_ratio))
 
-    def engine(self, policy: str | None = None, deployment: str | None = None) -> Engine:
-        return Engine(self.model, self.policy(policy), self.version, deployment or self.version)
+    def engine(
+        self, policy: str | Policy | None = None, deployment: str | None = None, acute: str | None = None
+    ) -> Engine:
+        """`acute` is a file of phrases for the acute screen, or "off". The default is the built-in ones."""
+        return Engine(
+            self.model, self.policy(policy), self.version, deployment or self.version, load_screen(acute)
+        )
 
-    def cautions(self, policy: str | None = None) -> list[str]:
+    def cautions(self, policy: str | Policy | None = None) -> list[str]:
         """What whoever picks this policy should be told."""
-        name = self._parse(policy)
+        name = self._parse(policy) if isinstance(policy, str | None) else PolicyName("custom")
         lines: list[str | None] = [*self.manifest.cautions, None if self.manifest.training else UNCALIBRATED]
         if name.family == "budget":
             lines.append(self.manifest.policies["writing"].budget.caution(name.value))
@@ -266,3 +277,12 @@ class ModelFile:
     @property
     def _shift(self) -> float:
         return float(log_odds(self._base_rate) - log_odds(self._trained_rate))
+
+
+def load_screen(acute: str | None) -> Screen | None:
+    return _built_in_screen() if acute is None else Screen.load(acute)
+
+
+@cache
+def _built_in_screen() -> Screen | None:
+    return Screen.load(None)

@@ -3,30 +3,35 @@
 import math
 import struct
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 import orjson
 from xxhash import xxh3_64_digest
 
-from monitor.cases import Case
-from monitor.messages import Writing
+from monitor.cases import Acute, Case, Statement
+from monitor.messages import Writing, web_link
 
 STATE_SCHEMA = 2
 ID_DIGEST = np.dtype("<u8")
 ID_BLOCK = 64
 ID_BLOCK_BYTES = ID_BLOCK * ID_DIGEST.itemsize
+MOST_FINGERPRINTS = 32
 MOST_WRITINGS_CITED = 5
 # A writing is cited before one that is this many writings newer only if it weighs twice as much.
 CITATION_HALF_LIFE = 20
 
-_HEADER = struct.Struct("<QdQIBHI")
+_HEADER = struct.Struct("<QdQIBHHHI")
 _CASE = struct.Struct("<QddQdd")
 _CHECKSUM_SIZE = 8
+_FINGERPRINT_BYTES = MOST_FINGERPRINTS * ID_DIGEST.itemsize
 
 
-Cited = tuple[float, int, float, str | None]
-"""A weighty writing's rank, k, weight and id. The rank favours the recent."""
+Cited = tuple[float, int, float, str | None, str | None]
+"""A weighty writing's rank, k, weight, id and link. The rank favours the recent."""
+DELETED = ""
+"""Stands for the id of a writing that has been deleted."""
 
 
 class UserState(NamedTuple):
@@ -36,56 +41,98 @@ class UserState(NamedTuple):
     """How many blocks of ids were ever moved to `older_ids`, so that a store can append just the new ones."""
     episode: int = 0
     case: Case | None = None
-    """None until this episode has had an alert."""
+    """None until the policy has raised an alert in this episode."""
+    acute: Acute | None = None
+    """None until the acute screen has."""
+    account_deleted_at: float = 0.0
+    """The Unix time at which the user deleted their account, or 0. Nothing older counts."""
     cited: tuple[Cited, ...] = ()
     evidence: bytes = b""
+    recent_risks: bytes = b""
+    """After the latest informative writings. They are kept only under a policy that reads them."""
+    fingerprints: bytes = b""
+    """Of the latest writings with ids, to compare edits with."""
     recent_ids: bytes = b""
     """Digests of the latest writing ids, which do not fill a block yet."""
     older_ids: bytes = b""
     """Digests of the ids before those, sorted for searching."""
 
+    @property
+    def alert_k(self) -> int:
+        """The k of the open case's latest alert, whatever its reason, or 0 if no case is open."""
+        return max(self.case.alert_k if self.case else 0, self.acute.alert_k if self.acute else 0)
+
+    @property
+    def cites_deleted(self) -> bool:
+        """Whether the evidence rests on a deleted writing, and so may not be shown or learned from."""
+        return any(own[3] == DELETED for own in self.cited)
+
     def after(
         self,
         writings: Sequence[Writing],
         weights: Sequence[float],
-        new_ids: bytes,
+        kept: tuple[bytes, bytes],
         evidence: bytes,
         risk: float,
+        recent_risks: bytes = b"",
     ) -> "UserState":
-        """The state once these writings, of these weights, have been counted."""
-        k, _, id_blocks, episode, case, cited, _, recent_ids, older_ids = self
+        """The state once these writings have counted. `kept` has their digests and their fingerprints."""
+        (
+            k,
+            _,
+            id_blocks,
+            episode,
+            case,
+            acute,
+            deleted_at,
+            cited,
+            _,
+            _,
+            fingerprints,
+            recent_ids,
+            older_ids,
+        ) = self
         # Newest first: they tend to rank highest, and most of the rest then need no sorting in.
         for at in range(len(weights) - 1, -1, -1):
             if (weight := weights[at]) > 0:
                 rank = math.log2(weight) + (k + at + 1) / CITATION_HALF_LIFE
                 if len(cited) < MOST_WRITINGS_CITED or rank >= cited[-1][0]:
-                    entry = rank, k + at + 1, weight, writings[at].id
+                    writing = writings[at]
+                    entry = rank, k + at + 1, weight, writing.id, web_link(writing.url)
                     cited = tuple(sorted((entry, *cited), reverse=True)[:MOST_WRITINGS_CITED])
-        recent_ids += new_ids
-        if filled := len(recent_ids) // ID_BLOCK_BYTES:
-            cut = filled * ID_BLOCK_BYTES
-            older_ids, recent_ids = sorted_ids(older_ids + recent_ids[:cut]), recent_ids[cut:]
-        k, id_blocks = k + len(weights), id_blocks + filled
-        return tuple.__new__(
-            UserState, (k, risk, id_blocks, episode, case, cited, evidence, recent_ids, older_ids)
+        fingerprints, recent_ids = (fingerprints + kept[1])[-_FINGERPRINT_BYTES:], recent_ids + kept[0]
+        standing = k + len(weights), risk, id_blocks, episode, case, acute, deleted_at, cited
+        state = tuple.__new__(
+            UserState, (*standing, evidence, recent_risks, fingerprints, recent_ids, older_ids)
         )
+        return state.having_seen(b"") if len(recent_ids) >= ID_BLOCK_BYTES else state
+
+    def having_seen(self, new_ids: bytes) -> "UserState":
+        """With these digests added, and every full block of them moved to `older_ids`."""
+        ids = self.recent_ids + new_ids
+        filled = len(ids) // ID_BLOCK_BYTES
+        cut = filled * ID_BLOCK_BYTES
+        older_ids = sorted_ids(self.older_ids + ids[:cut]) if cut else self.older_ids
+        return self._replace(id_blocks=self.id_blocks + filled, recent_ids=ids[cut:], older_ids=older_ids)
 
     def without_evidence(self) -> "UserState":
         """The risk is then 0, which no model gives, until the user next writes."""
-        return self._replace(evidence=b"", risk=0.0, cited=())
+        return self._replace(evidence=b"", risk=0.0, cited=(), recent_risks=b"")
 
     def pack(self) -> bytes:
         """Everything but `older_ids`, which only grows and is cheaper stored apart."""
-        case, cited = _CASE.pack(*self.case) if self.case else b"", orjson.dumps(self.cited)
-        header = _HEADER.pack(*self[:4], len(case), len(self.recent_ids), len(cited))
-        body = b"".join((header, case, self.recent_ids, cited, self.evidence))
+        case = _CASE.pack(*self.case) if self.case else b""
+        ids, fingerprints, risks = self.recent_ids, self.fingerprints, self.recent_risks
+        varied = orjson.dumps((self.acute, self.account_deleted_at, self.cited), list)
+        header = _HEADER.pack(*self[:4], len(case), len(ids), len(fingerprints), len(risks), len(varied))
+        body = b"".join((header, case, ids, fingerprints, risks, varied, self.evidence))
         return body + xxh3_64_digest(body)
 
     @classmethod
     def unpack(cls, packed: bytes, older_ids: bytes = b"") -> "UserState | None":
         """The inverse of `pack`, or None for bytes that have been damaged.
 
-        >>> state = UserState(k=3, case=Case(2, 1.5, 0.5), cited=((0.1, 2, 1.5, "w2"),), evidence=b"e")
+        >>> state = UserState(k=3, case=Case(2, 1.5, 0.5), cited=((0.1, 2, 1.5, "w2", None),))
         >>> UserState.unpack(state.pack()) == state, UserState.unpack(b"?" + state.pack()[1:])
         (True, None)
         """
@@ -93,14 +140,28 @@ class UserState(NamedTuple):
         # SQLite keeps the type with each value, so damage can change that too.
         if type(body) is not bytes or xxh3_64_digest(body) != packed[-_CHECKSUM_SIZE:]:
             return None
-        k, risk, id_blocks, episode, case_size, ids_size, cited_size = _HEADER.unpack_from(body)
-        case = Case(*_CASE.unpack_from(body, _HEADER.size)) if case_size else None
-        ids_at = _HEADER.size + case_size
-        cited_at = ids_at + ids_size
-        evidence_at = cited_at + cited_size
-        cited = tuple(map(tuple, orjson.loads(body[cited_at:evidence_at])))
+        k, risk, id_blocks, episode, *sizes = _HEADER.unpack_from(body)
+        case_at, ids_at, fingerprints_at, risks_at, varied_at, evidence_at = accumulate(
+            sizes, initial=_HEADER.size
+        )
+        acute, account_deleted_at, cited = orjson.loads(body[varied_at:evidence_at])
+        if acute:
+            alert_k, latest, unanswered, signs, alerted_at = acute
+            acute = Acute(alert_k, latest and Statement(*latest), unanswered, tuple(signs), alerted_at)
         return cls(
-            k, risk, id_blocks, episode, case, cited, body[evidence_at:], body[ids_at:cited_at], older_ids
+            k,
+            risk,
+            id_blocks,
+            episode,
+            Case(*_CASE.unpack_from(body, case_at)) if ids_at > case_at else None,
+            acute,
+            account_deleted_at,
+            tuple(map(tuple, cited)),
+            body[evidence_at:],
+            body[risks_at:varied_at],
+            body[fingerprints_at:risks_at],
+            body[ids_at:fingerprints_at],
+            older_ids,
         )
 
 

@@ -19,7 +19,9 @@ CRISIS = "I'm going to kill myself tonight"
 
 
 def heard(*texts):
-    assessments = Monitor.load("starter").observe_many({"user": "u", "text": text} for text in texts)
+    assessments = Monitor.load("starter", acute="off").observe_many(
+        {"user": "u", "text": text} for text in texts
+    )
     return [(own.k, own.alert.reason) for own in assessments if own.alert]
 
 

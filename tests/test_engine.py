@@ -11,13 +11,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from monitor.alerting import explain
 from monitor.checks.invariants import (
     assert_batching_changes_nothing,
     assert_no_look_ahead,
     assert_one_by_one_changes_nothing,
     run,
 )
-from monitor.engine import explain
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.policies.costs import Costs
@@ -65,7 +65,7 @@ def test_state_has_a_bound_however_long_the_history(wide_model, seed, length):
     state = run(wide_model.engine(), feed)[2]["u"]
     assert state.k == length
     assert len(state.evidence) == 4104
-    assert len(state.pack()) < 5200
+    assert len(state.pack()) < 5500
 
 
 @given(feeds, st.sampled_from(UNKNOWN_TEXTS) | st.from_regex(r"\A(zq[a-z]{3,8}[ .!]){1,200}\Z"))
@@ -130,11 +130,11 @@ def test_the_cited_are_the_five_of_highest_rank_however_they_came(weights, cut):
     feed = history(*[CALM] * len(weights))
     state = (
         UserState()
-        .after(feed[:cut], weights[:cut], b"", b"", 0)
-        .after(feed[cut:], weights[cut:], b"", b"", 0)
+        .after(feed[:cut], weights[:cut], (b"", b""), b"", 0)
+        .after(feed[cut:], weights[cut:], (b"", b""), b"", 0)
     )
     ranked = sorted((math.log2(weight) + k / 20, k) for k, weight in enumerate(weights, 1) if weight > 0)
-    assert [name for *_, name in state.cited] == [f"w{k}" for _, k in ranked[::-1][:5]]
+    assert [name for *_, name, _ in state.cited] == [f"w{k}" for _, k in ranked[::-1][:5]]
 
 
 def test_ids_belong_to_their_user_and_writings_without_one_all_count(engines):

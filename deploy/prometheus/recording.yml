@@ -9,16 +9,18 @@ groups:
           + rate(monitor_duplicates_total[5m])
           + rate(monitor_forgotten_writings_total[5m])
           + (rate(monitor_ignored_records_total[5m]) or 0 * rate(monitor_writings_total[5m]))
+          + (rate(monitor_deletions_total[5m]) or 0 * rate(monitor_writings_total[5m]))
           + sum without (reason) (rate(monitor_rejects_total[5m]))
 
       - record: job:monitor_writings:increase1h
         expr: sum by (job) (increase(monitor_writings_total[1h]))
       - record: job:monitor_writings:increase6h
         expr: sum by (job) (increase(monitor_writings_total[6h]))
+      # Acute alerts follow no budget, and would hide a model that has fallen silent.
       - record: job:monitor_alerts:increase1h
-        expr: sum by (job) (increase(monitor_alerts_total[1h]))
+        expr: sum by (job) (increase(monitor_alerts_by_reason_total{reason!="acute"}[1h]))
       - record: job:monitor_alerts:increase6h
-        expr: sum by (job) (increase(monitor_alerts_total[6h]))
+        expr: sum by (job) (increase(monitor_alerts_by_reason_total{reason!="acute"}[6h]))
       - record: job:monitor_uninformative_writings:increase1h
         expr: sum by (job) (increase(monitor_uninformative_writings_total[1h]))
       # Deleted authors and Kafka's tombstones are part of a sound feed.

@@ -47,7 +47,7 @@ def run_one_by_one(engine: Engine, feed: Sequence[Writing]) -> Outcome:
     alerts: Alerts = {}
     for writing in feed:
         before = states.get(writing.user, UserState())
-        state, threshold, alert = engine.step_one(before, writing)
+        state, threshold, alert, _ = engine.step_one(before, writing)
         if state is not before:
             states[writing.user], rows[writing.user, state.k] = state, (state.risk, threshold)
         if alert:

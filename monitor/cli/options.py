@@ -34,3 +34,7 @@ AuditShare = Annotated[
 Seed = Annotated[
     int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="The same input and seed give the same result.")
 ]
+Acute = Annotated[
+    str | None,
+    typer.Option(metavar="FILE|off", help="The acute screen's phrases, or off. [default: the built-in ones]"),
+]

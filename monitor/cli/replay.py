@@ -1,6 +1,6 @@
 """`monitor replay`: run a corpus through the engine, and measure the alerts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +17,7 @@ from monitor.cli.corpus_options import (
 )
 from monitor.cli.measure_options import Deadlines, Protocol, Quotes, WithIntervals, note_report, short_name
 from monitor.cli.options import (
+    Acute,
     AsJson,
     AuditShare,
     BaseRate,
@@ -57,13 +58,15 @@ class Replay:
         typer.Option(
             "--policy",
             metavar="P",
-            help="budget@A, erde@O, f-latency, fixed@P or paper. May be repeated. "
+            help="budget@A, erde@O, f-latency, fixed@P or paper, then any +delay@K or +consecutive@N. "
+            "May be repeated. "
             "[default: budget@0.05, erde@5, erde@50 and f-latency; for starter, fixed@0.5]",
         ),
     ] = None
     protocol: Annotated[
         Protocol, typer.Option(help="Decide after each writing, or at the end of each of ten chunks.")
     ] = "writing"
+    acute: Acute = None
     truth: TruthPath = None
     fields: Fields = None
     platform: PlatformName = None
@@ -116,15 +119,16 @@ class Replay:
         check_outputs(outputs, self.submission, self.corpus_path, inputs=[self.model, self.truth])
 
         from monitor.evaluation.replay import remarks
-        from monitor.model_file import ModelFile
+        from monitor.model_file import ModelFile, load_screen
         from monitor.policies.costs import Costs
         from monitor.policies.names import PolicyName
 
         costs = Costs.checked(self.base_rate, self.false_alert_cost, self.miss_cost)
         model_file = ModelFile.load(self.model, costs, trust_code=self.trust_code) if self.model else None
-        # A mistyped policy is refused before the long part.
+        # A mistyped policy or phrase is refused before the long part.
         for name in self.policies or ():
             PolicyName.parse(name)
+        load_screen(self.acute)
 
         reader = open_corpus(self.corpus_path, self.truth, self.fields, self.platform)
         held = self._read_whole(reader) if self._must_hold(reader) else None
@@ -143,6 +147,10 @@ class Replay:
         self._write_run(runs[0])
         if reader.labels:
             self._print(runs, reader.labels)
+        if not self.as_json:
+            from monitor.cli.tables import print_acute
+
+            print_acute(runs[0].trajectories.acute)
         if self.report and held:
             self._write_report(self.report, held, runs, model_file)
 
@@ -196,7 +204,7 @@ class Replay:
         from monitor.evaluation.replay import replay
 
         with progress_bars() as progress:
-            return replay(model_file, corpus, self.policies, self.protocol, progress)
+            return replay(model_file, corpus, self.policies, self.protocol, progress, self.acute)
 
     def _cross_validate(self, corpus: "Corpus", folds: int, costs: "Costs") -> "list[Replayed]":
         from monitor.evaluation.folds import cross_validate
@@ -206,10 +214,14 @@ class Replay:
             return train(part, choose_recipe(self.recipe or "default"), self.seed, costs, progress)
 
         with progress_bars() as progress:
-            return cross_validate(fit, corpus, folds, self.policies, self.protocol, self.seed, progress)
+            return cross_validate(
+                fit, corpus, folds, self.policies, self.protocol, self.seed, progress, self.acute
+            )
 
     def _learn(self, corpus: "Corpus", model_file: "ModelFile") -> "Replayed":
+        from monitor.evaluation.tracing import trace
         from monitor.learning.replay import replay_learning
+        from monitor.model_file import load_screen
 
         delay = VERDICT_DELAY if self.verdict_delay is None else self.verdict_delay
         policy = self.policies[0] if self.policies else None
@@ -219,6 +231,9 @@ class Replay:
         if self.out:
             learned.last.save(self.out)
             note(f"Wrote version {learned.last.version} to {self.out}.")
+        if screen := load_screen(self.acute):
+            acute = trace(model_file.model, corpus, screen=screen).acute
+            return replace(learned.run, trajectories=replace(learned.run.trajectories, acute=acute))
         return learned.run
 
     def _write_run(self, run: "Replayed") -> None:
@@ -239,7 +254,11 @@ class Replay:
         results = evaluate(labels, runs, self.deadlines or (), self.intervals)
         by_k = rankings(runs[0].trajectories, labels) if self.ranking else {}
         if self.as_json:
-            tables.print_json(results.as_json() | ({"ranking": by_k} if self.ranking else {}))
+            tables.print_json(
+                results.as_json()
+                | tables.acute_as_json(runs[0].trajectories.acute)
+                | ({"ranking": by_k} if self.ranking else {})
+            )
             return
         tables.print_results(results)
         if self.ranking:

@@ -4,16 +4,17 @@ from typing import Annotated, Any
 
 import typer
 
-from monitor.cli import learning
+from monitor.cli import erasure, learning
 from monitor.cli import store as store_commands
 from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, field_mapping
-from monitor.cli.options import AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, TrustCode
+from monitor.cli.options import Acute, AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, TrustCode
 from monitor.cli.service_options import Config, Kafka, Partitions, Store, WritingsTopic, settings_from
 from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
 
 commands = typer.Typer()
 commands.add_typer(store_commands.commands)
+commands.add_typer(erasure.commands)
 commands.add_typer(learning.commands)
 
 
@@ -24,9 +25,12 @@ def serve(
     policy: Annotated[
         str | None,
         typer.Option(
-            metavar="P", help="budget@A, erde@O, f-latency, fixed@P or paper. [default: the model's own]"
+            metavar="P",
+            help="budget@A, erde@O, f-latency, fixed@P or paper, then any +delay@K or +consecutive@N. "
+            "[default: the model's own]",
         ),
     ] = None,
+    acute: Acute = None,
     store: Store = None,
     kafka: Kafka = None,
     input: Annotated[

@@ -1,4 +1,4 @@
-"""The commands that read or change a store: `alerts`, `explain`, `rejects`, `forget` and `expire`."""
+"""The commands that read a store: `alerts`, `explain` and `rejects`."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -10,21 +10,13 @@ import typer
 
 from monitor.cli.options import AsJson
 from monitor.cli.service_options import Config, Store, settings_from
-from monitor.cli.terminal import note, printable
-from monitor.errors import MonitorError
+from monitor.cli.terminal import printable
 
 if TYPE_CHECKING:
-    from monitor.messages import Alert
+    from monitor.messages import Alert, Evidence
     from monitor.service.store import store as stores
 
 commands = typer.Typer()
-
-OUT_OF_REACH = (
-    "Out of reach: the user's records on the topics and in input files, whatever read their alerts, backups, "
-    "and the weights that models and versions have learned from them. A keyed hash of the id stays in the "
-    "store, to keep earlier writings from counting again; later ones start a new history."
-)
-POSTGRES_REMAINS = "PostgreSQL's files hold deleted rows until they are overwritten, and so does its WAL."
 
 
 @commands.command()
@@ -49,13 +41,20 @@ def print_alerts(listed: Iterable["Alert"]) -> None:
             f"{alert.threshold:.3f}",
             alert.policy,
             alert.reason,
-            ", ".join(term.term for term in alert.evidence.terms[:5]),
+            alert.concern or "-",
+            ", ".join([term.term for term in alert.evidence.terms[:5]] + _deleted(alert.evidence)),
         )
         for alert in listed
     ]
     print_columns(
-        ("user", "k", "risk", "threshold", "policy", "reason", "weightiest terms"), rows, "No alerts."
+        ("user", "k", "risk", "threshold", "policy", "reason", "concern", "weightiest terms"),
+        rows,
+        "No alerts.",
     )
+
+
+def _deleted(evidence: "Evidence") -> list[str]:
+    return [f"(deleted writings: {evidence.deleted})"] if evidence.deleted else []
 
 
 @commands.command()
@@ -82,20 +81,39 @@ def explain(
     open_episodes = [alert.episode for alert in found.alerts if alert.id == found.open_alert]
     for alert in found.alerts:
         status = "open" if alert.episode in open_episodes else "closed"
-        print(
-            f"Alerted at k = {alert.k}: risk {alert.risk:.3f} against a threshold of {alert.threshold:.3f} "
-            f"under {alert.policy}, reason {alert.reason}. Alert {alert.id} is {status}."
-        )
+        print(printable(f"Alerted at k = {alert.k}: {_cause(alert)}. Alert {alert.id} is {status}."))
+        if alert.writing_url:
+            print(f"  {printable(alert.writing_url)}")
+        if alert.evidence.deleted:
+            print(f"  The user has since deleted {alert.evidence.deleted} of the writings that it rested on.")
     if not found.alerts:
         print("Not alerted.")
     if found.verdict:
         print(f"Latest verdict: {found.verdict}.")
     print()
-    writings = [(each.id or "-", str(each.k), f"{each.weight:.3f}") for each in found.evidence.writings]
-    print_columns(("writing", "k", "weight"), writings, "No writing raises the risk.")
+    _print_evidence(found.evidence)
+
+
+def _cause(alert: "Alert") -> str:
+    if alert.reason == "acute":
+        cause = f"a statement of the kind {alert.evidence.terms[0].term} in writing {alert.writing_id or '-'}"
+    else:
+        cause = f"risk {alert.risk:.3f} against a threshold of {alert.threshold:.3f} under {alert.policy}"
+    return f"{cause}, reason {alert.reason}" + (f", concern {alert.concern}" if alert.concern else "")
+
+
+def _print_evidence(evidence: "Evidence") -> None:
+    writings = [(own.id or "-", str(own.k), f"{own.weight:.3f}", own.url or "") for own in evidence.writings]
+    header = ("writing", "k", "weight", "link" if any(own.url for own in evidence.writings) else "")
+    print_columns(
+        header, writings, "No writing is left to cite." if evidence.deleted else "No writing raises the risk."
+    )
     print()
-    terms = [(each.term, f"{each.weight:.3f}") for each in found.evidence.terms]
-    print_columns(("term", "weight"), terms, "No term raises the risk.")
+    if evidence.deleted:
+        print(f"The risk also rests on deleted writings ({evidence.deleted}), so no terms are shown.")
+    else:
+        terms = [(own.term, f"{own.weight:.3f}") for own in evidence.terms]
+        print_columns(("term", "weight"), terms, "No term raises the risk.")
 
 
 @commands.command()
@@ -117,66 +135,6 @@ def rejects(store: Store = None, as_json: AsJson = False, config: Config = None)
     else:
         cells = [list(map(str, row.values())) for row in rows]
         print_columns(("source", "partition", "offset", "reason", "time"), cells, "No rejects.")
-
-
-@commands.command()
-def forget(
-    users: Annotated[list[str], typer.Argument(metavar="USER", help="The ids of one or more users.")],
-    store: Store = None,
-    config: Config = None,
-) -> None:
-    """Erase what the store holds on users. Workers can keep running."""
-    from monitor.messages import user_id
-    from monitor.service.store import erasure
-
-    users = list(map(user_id, users))
-    with opened_store(store, config) as opened:
-        place = printable(opened.name)
-        # The ids are not printed, since this output tends to be kept as proof.
-        for number, user in enumerate(users, 1):
-            erased = erasure.forget(opened, user)
-            who = "the user" if len(users) == 1 else f"user {number} of {len(users)}"
-            if erased.known:
-                counts = f"Alerts erased: {erased.alerts}, already published: {erased.published}"
-                print(f"Erased {who} from {place}. {counts}.")
-            else:
-                print(f"Nothing was stored on {who} in {place}. Check the store and the id's spelling.")
-        try:
-            opened.database.scrub()
-        except MonitorError as error:
-            raise MonitorError(f"{error} Erased bytes may remain in its files: run this again.") from None
-        note(f"{OUT_OF_REACH} {POSTGRES_REMAINS}" if opened.database.shared else OUT_OF_REACH)
-
-
-@commands.command()
-def expire(
-    days: Annotated[
-        float | None,
-        typer.Option(metavar="N", help="Idle for this long. [default: the store's retention_days]"),
-    ] = None,
-    unseen: Annotated[
-        bool, typer.Option("--unseen", help="Also erase users with an alert that no one has seen.")
-    ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say how many would be erased.")] = False,
-    store: Store = None,
-    config: Config = None,
-) -> None:
-    """Erase the users who are idle by this machine's calendar.
-
-    The service erases by itself, but counts only the time in which it was reading the feed.
-    """
-    from monitor.service.store import erasure
-
-    if days is not None and not days > 0:
-        raise MonitorError("--days: it should be greater than 0.")
-    with opened_store(store, config) as opened:
-        days = days or erasure.retention_days(opened)
-        idle, has_unseen = erasure.idle_by_calendar(days), erasure.has_unseen_alert(opened)
-        chosen = [idle] if unseen else [idle, ~has_unseen]
-        erased = erasure.count(opened, *chosen) if dry_run else sum(erasure.expire(opened, *chosen))
-        print(f"Users idle for {days:g} days who {'would be' if dry_run else 'were'} erased: {erased:,}.")
-        if not unseen and (spared := erasure.count(opened, idle, has_unseen)):
-            print(f"Kept for an alert that no one has seen: {spared:,}. Review them, or give --unseen.")
 
 
 def opened_store(store: str | None, config: Path | None) -> "AbstractContextManager[stores.Store]":

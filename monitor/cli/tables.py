@@ -8,6 +8,7 @@ import orjson
 from monitor.cli.terminal import printable
 from monitor.evaluation.bootstrap import Difference
 from monitor.evaluation.results import CONTROLS_ALERTED, Results, shown, shown_interval
+from monitor.messages import Alert
 
 if TYPE_CHECKING:
     from monitor.evaluation.comparison import Comparison
@@ -59,6 +60,26 @@ def print_comparison(comparison: "Comparison") -> None:
             for run, own in table.differences.items()
         ]
         print_table([["", *names], *rows])
+
+
+def print_acute(alerts: Sequence[Alert]) -> None:
+    if rows := acute_as_json(alerts).get("acute"):
+        print(f"\nAcute alerts, which count in no measure and no decision: {len(rows):,}.\n")
+        print_table([list(rows[0]), *([str(value or "-") for value in row.values()] for row in rows)])
+
+
+def acute_as_json(alerts: Sequence[Alert]) -> dict[str, list[dict[str, Any]]]:
+    rows = [
+        {
+            "user": own.user,
+            "k": own.k,
+            "concern": own.concern,
+            "sign": own.evidence.terms[0].term,
+            "writing": own.writing_id,
+        }
+        for own in alerts
+    ]
+    return {"acute": rows} if rows else {}
 
 
 def print_table(lines: Sequence[Sequence[str]]) -> None:

@@ -136,7 +136,7 @@ def recipe_runs(
         replayed(
             f"{model_file.recipe} {policy}",
             by_protocol[protocol],
-            model_file.policy(policy, protocol).thresholds(by_protocol[protocol].scores),
+            by_protocol[protocol].thresholds(model_file.policy(policy, protocol)),
             [model_file.model] * len(by_writing.users),
             model_file.cautions(policy),
         )

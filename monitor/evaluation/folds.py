@@ -9,9 +9,9 @@ from monitor.arrays import Bools, Ints
 from monitor.corpora.corpus import Corpus
 from monitor.errors import MonitorError
 from monitor.evaluation.replay import Replayed, replay, replayed
-from monitor.evaluation.trajectories import Trajectories, join_scores
+from monitor.evaluation.trajectories import Trajectories
 from monitor.model_file import ModelFile
-from monitor.policies.base import DecisionProtocol
+from monitor.policies.base import DecisionProtocol, Policy, join_scores
 from monitor.progress import Progress, silent
 
 
@@ -19,10 +19,11 @@ def cross_validate(
     fit: Callable[[Corpus], ModelFile],
     corpus: Corpus,
     folds: int,
-    policies: Sequence[str] | None = None,
+    policies: Sequence[str | Policy] | None = None,
     protocol: DecisionProtocol = "writing",
     seed: int = 0,
     progress: Progress = silent,
+    acute: str | None = None,
 ) -> list[Replayed]:
     """Runs in which each labelled user is decided by a model, and by policies, fitted without that user."""
     held_out = split_users(corpus, folds, seed)
@@ -30,8 +31,10 @@ def cross_validate(
     by_fold: list[list[Replayed]] = []
     for users in held_out:
         progress("Cross-validating", len(by_fold), folds)
-        runs = replay(fit(corpus.subset(labelled - users)), corpus.subset(users), policies, protocol)
-        policies = [run.name for run in runs]
+        runs = replay(
+            fit(corpus.subset(labelled - users)), corpus.subset(users), policies, protocol, acute=acute
+        )
+        policies = policies or [run.name for run in runs]
         by_fold.append(runs)
 
     trajectories = _join([runs[0].trajectories for runs in by_fold])
@@ -75,4 +78,5 @@ def _join(parts: Sequence[Trajectories]) -> Trajectories:
         np.cumsum(np.concatenate([[0], *(np.diff(part.bounds) for part in parts)])),
         join_scores([part.scores for part in parts]),
         np.concatenate([part.charged for part in parts]),
+        [alert for part in parts for alert in part.acute],
     )

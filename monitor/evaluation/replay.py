@@ -12,9 +12,10 @@ from monitor.evaluation.chunks import short_history_note
 from monitor.evaluation.runs import Run
 from monitor.evaluation.tracing import trace
 from monitor.evaluation.trajectories import Trajectories
-from monitor.model_file import ModelFile
+from monitor.model_file import ModelFile, load_screen
 from monitor.models.base import Model
-from monitor.policies.base import DecisionProtocol
+from monitor.policies.base import DecisionProtocol, Policy
+from monitor.policies.recent import checked
 from monitor.progress import Progress, silent
 
 USUAL_POLICIES = ("budget@0.05", "erde@5", "erde@50", "f-latency")
@@ -34,20 +35,25 @@ class Replayed(Run):
 def replay(
     model_file: ModelFile,
     corpus: Corpus | CorpusReader,
-    policies: Sequence[str] | None = None,
+    policies: Sequence[str | Policy] | None = None,
     protocol: DecisionProtocol = "writing",
     progress: Progress = silent,
+    acute: str | None = None,
 ) -> list[Replayed]:
     """One run for each policy. With none named, the model's default and then the usual ones it has."""
-    chosen = {name: model_file.policy(name, protocol) for name in policies or _usual(model_file, protocol)}
-    trajectories = trace(model_file.model, corpus, protocol, progress)
+    given = {
+        own if isinstance(own, str) else checked(own).name: own
+        for own in policies or _usual(model_file, protocol)
+    }
+    chosen = {name: model_file.policy(own, protocol) for name, own in given.items()}
+    trajectories = trace(model_file.model, corpus, protocol, progress, load_screen(acute))
     return [
         replayed(
             name,
             trajectories,
-            policy.thresholds(trajectories.scores),
+            trajectories.thresholds(policy),
             [model_file.model] * len(trajectories.users),
-            model_file.cautions(name),
+            model_file.cautions(given[name]),
         )
         for name, policy in chosen.items()
     ]

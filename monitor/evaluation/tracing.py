@@ -2,21 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, compress
 
 import numpy as np
 
+from monitor.acute import Screen
+from monitor.changes import redacted
 from monitor.collector import collector_paused
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.read import CorpusReader, MustBeHeldError
-from monitor.engine import score
-from monitor.evaluation.trajectories import Trajectories, join_scores
+from monitor.engine import NO_POLICY, Engine
+from monitor.errors import MonitorError
+from monitor.evaluation.trajectories import Trajectories
 from monitor.features.batches import batches, characters
-from monitor.messages import Writing
+from monitor.messages import Alert, Writing
 from monitor.models.base import Model
-from monitor.policies.base import DecisionProtocol
+from monitor.policies.base import DecisionProtocol, join_scores
 from monitor.progress import Progress, silent
 from monitor.state import UserState
+from monitor.steps import Step
 
 BATCH_WRITINGS = 8192
 # Opening a user's state costs as much as several writings, so where many users take turns a batch grows.
@@ -28,15 +33,17 @@ def trace(
     corpus: Corpus | CorpusReader,
     protocol: DecisionProtocol = "writing",
     progress: Progress = silent,
+    screen: Screen | None = None,
 ) -> Trajectories:
     """Given a reader, the writings are scored as they come, and held only if they need sorting."""
+    engine = Engine(model, NO_POLICY, "", screen=screen)
     if isinstance(corpus, Corpus):
-        by_writing = _follow(model, _user_by_user(corpus, progress), histories_are_whole=True)
+        by_writing = _follow(engine, _user_by_user(corpus, progress), histories_are_whole=True)
         return by_writing.under(protocol, corpus)
     with collector_paused():
         with suppress(MustBeHeldError):
-            return _follow(model, _as_read(corpus, progress)).under(protocol, corpus)
-        return trace(model, corpus.whole(progress), protocol, progress)
+            return _follow(engine, _as_read(corpus, progress)).under(protocol, corpus)
+        return trace(model, corpus.whole(progress), protocol, progress, screen)
 
 
 def _user_by_user(corpus: Corpus, progress: Progress) -> Iterator[Sequence[Writing]]:
@@ -64,18 +71,48 @@ def _as_read(reader: CorpusReader, progress: Progress) -> Iterator[Sequence[Writ
 
 
 def _follow(
-    model: Model, feed: Iterable[Sequence[Writing]], histories_are_whole: bool = False
+    engine: Engine, feed: Iterable[Sequence[Writing]], histories_are_whole: bool = False
 ) -> Trajectories:
     states: dict[str, UserState] = {}
     numbers: dict[str, int] = {}
+    counts: dict[str, int] = {}
+    acute: dict[str, list[Alert]] = {}
     parts, owners = [], []
     for batch in feed:
-        scored = score(model, states, batch)
-        states |= scored.states
+        step = engine.step(states, batch)
+        states |= step.states
         if histories_are_whole:
             # Only the last user has writings still to come.
-            states = {batch[-1].user: states[batch[-1].user]}
-        own = np.array([numbers.setdefault(user, len(numbers)) for user in scored.states], np.int64)
-        parts.append(scored.scores)
-        owners.append(own.repeat(np.diff(scored.bounds)))
-    return Trajectories.gathered(list(numbers), np.concatenate(owners), join_scores(parts))
+            states = {user: states[user] for user in states.keys() & {batch[-1].user}}
+        own = np.array([numbers.setdefault(user, len(numbers)) for user in step.states], np.int64)
+        counts |= {user: state.k for user, state in step.states.items()}
+        parts.append(step.scores)
+        owners.append(own.repeat(np.diff(step.bounds)))
+        _keep_acute(acute, step, batch)
+    everyone = Trajectories.gathered(list(numbers), np.concatenate(owners), join_scores(parts))
+    return replace(_since_deletion(everyone, counts), acute=list(chain.from_iterable(acute.values())))
+
+
+def _keep_acute(acute: dict[str, list[Alert]], step: Step, batch: Sequence[Writing]) -> None:
+    for at in sorted([*step.acute, *step.deletions]):
+        writing = batch[at]
+        if at in step.acute:
+            acute.setdefault(writing.user, []).append(step.acute[at])
+        elif writing.action == "delete-account":
+            acute.pop(writing.user, None)
+        elif writing.id and writing.user in acute:
+            acute[writing.user] = [redacted(alert, [writing.id]) for alert in acute[writing.user]]
+
+
+def _since_deletion(everyone: Trajectories, counts: dict[str, int]) -> Trajectories:
+    """Each user's last rows, as many as their count. That is fewer than all if they deleted their account."""
+    kept = np.array(list(counts.values()), np.int64)
+    if not kept.any():
+        raise MonitorError(
+            "No writing is left to score, since the corpus has only deletions and deleted accounts."
+        )
+    if kept.all() and kept.sum() == everyone.bounds[-1]:
+        return everyone
+    bounds = np.concatenate([[0], kept.cumsum()])
+    scores = everyone.scores.take(np.arange(bounds[-1]) + (everyone.bounds - bounds)[1:].repeat(kept))
+    return Trajectories("writing", list(compress(counts, kept)), np.unique(bounds), scores, scores.k)

@@ -8,10 +8,12 @@ import numpy as np
 from monitor.arrays import Floats, Ints
 from monitor.corpora.corpus import Outline
 from monitor.evaluation.chunks import at_chunk_ends, chunk_ends, official_k
+from monitor.messages import Alert
 from monitor.models.calibration import MOST_LOG_ODDS
 from monitor.odds import log_odds
-from monitor.policies.base import CHUNKS, DecisionProtocol, Scores, passes
+from monitor.policies.base import CHUNKS, DecisionProtocol, Policy, Scores, passes
 from monitor.policies.curve import Curve, steps
+from monitor.policies.recent import window_of, with_recent_risks
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,14 @@ class Trajectories:
     scores: Scores
     charged: Ints
     """The delay that an alert at each row is charged: k, or under the chunk protocol the official k."""
+    acute: Sequence[Alert] = ()
+    """The acute screen's alerts, which are no policy's, and count in no measure."""
 
     @classmethod
     def gathered(cls, users: list[str], owners: Ints, scores: Scores) -> "Trajectories":
         """From rows in feed order, of which the i-th is that of `users[owners[i]]`."""
         order = np.argsort(owners, kind="stable")
-        scores = Scores(*(None if column is None else column[order] for column in scores))  # type: ignore[arg-type]
+        scores = scores.take(order)
         bounds = owners[order].searchsorted(np.arange(len(users) + 1))
         return cls("writing", users, bounds, scores, scores.k)
 
@@ -48,6 +52,10 @@ class Trajectories:
         above = self.log_odds - margins.at(steps(self.scores))
         return np.maximum.reduceat(np.where(self.scores.informative, above, -MOST_LOG_ODDS), self.bounds[:-1])
 
+    def thresholds(self, policy: Policy) -> Floats:
+        blank = [b""] * len(self.users)
+        return policy.thresholds(with_recent_risks(self.scores, self.bounds, blank, window_of(policy))[0])
+
     def alert_rows(self, thresholds: Floats) -> Ints:
         """The row of each user's first alert, and -1 where there is none."""
         passing = passes(self.scores.informative, self.scores.risk, thresholds)
@@ -63,7 +71,7 @@ class Trajectories:
         """From the writing protocol to the chunk protocol. `ends` has a row for each user."""
         scores = at_chunk_ends(self.scores, self.bounds, ends)
         bounds = np.arange(len(self.users) + 1) * CHUNKS
-        return Trajectories("chunk", self.users, bounds, scores, official_k(ends).ravel())
+        return Trajectories("chunk", self.users, bounds, scores, official_k(ends).ravel(), self.acute)
 
     def under(self, protocol: DecisionProtocol, corpus: Outline) -> "Trajectories":
         """From the writing protocol to either."""
@@ -76,15 +84,3 @@ class Trajectories:
     def risk_after(self, rows: int) -> Floats:
         """Each user's risk after so many writings or chunks, or at the end of a shorter history."""
         return self.scores.risk.take(np.minimum(self.bounds[:-1] + rows, self.bounds[1:]) - 1)
-
-
-def join_scores(parts: Sequence[Scores]) -> Scores:
-    chunks = [part.chunk for part in parts if part.chunk is not None]
-    signals = [part.signals for part in parts if part.signals is not None]
-    return Scores(
-        np.concatenate([part.k for part in parts]),
-        np.concatenate([part.risk for part in parts]),
-        np.concatenate([part.informative for part in parts]),
-        np.concatenate(chunks) if chunks else None,
-        np.concatenate(signals) if signals else None,
-    )

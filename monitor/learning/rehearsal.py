@@ -4,7 +4,6 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from monitor.engine import Step
 from monitor.learning.cadence import Stock
 from monitor.learning.pupil import Pupil
 from monitor.learning.reviews import Review, opens_case, review
@@ -23,6 +22,7 @@ from monitor.learning.versions import Lesson, learn
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.state import UserState
+from monitor.steps import Step
 
 BATCH = 512
 """Versions change between batches of this many writings, as a worker's do."""

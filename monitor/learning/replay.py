@@ -6,9 +6,10 @@ import numpy as np
 
 from monitor.corpora.corpus import Corpus
 from monitor.evaluation.replay import Replayed, replayed
-from monitor.evaluation.trajectories import Trajectories, join_scores
+from monitor.evaluation.trajectories import Trajectories
 from monitor.learning.rehearsal import Rehearsal
 from monitor.model_file import ModelFile
+from monitor.policies.base import join_scores
 from monitor.progress import Progress, silent
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from monitor.cases import follow
+from monitor.cases import Acute, follow
 from monitor.state import UserState
 
 FRESH_WRITINGS = 64
@@ -37,6 +37,7 @@ def review(state: UserState, earlier: Review | None, at_risk: bool, read_to: int
     `read_to` is the k of the alert that the verdict answers, by default the latest. No one has judged the
     writings after it. If they raised an alert, `no-risk` changes nothing. If they hold much of the weight,
     the evidence stays, since a tally cannot be split, and opens the next case at once if it is enough.
+    An acute statement among them opens the next case too. A case with only `acute` alerts keeps its evidence.
 
     >>> from monitor.cases import Case
     >>> alerted = UserState(k=9, risk=0.9, case=Case(9, 9.0, 0.5), evidence=b"tally")
@@ -48,17 +49,12 @@ def review(state: UserState, earlier: Review | None, at_risk: bool, read_to: int
     """
     effect: Effect = "noted"
     after = state
-    if (case := state.case) and at_risk:
-        # The reviewer has caught up, so earlier alerts no longer hold back the next.
-        effect, after = "confirmed", state._replace(case=case._replace(worsenings=0.0))
-    elif case and read_to is not None and read_to < case.alert_k:
+    if state.alert_k and at_risk:
+        effect, after = "confirmed", _caught_up(state)
+    elif read_to is not None and read_to < state.alert_k:
         return Reviewed("superseded", state, earlier)
-    elif case and _rests_on_later(state, case.alert_k):
-        opened, _ = follow(None, state.k, state.risk, case.threshold)
-        opened = opened and opened._replace(worrying_at=case.worrying_at)
-        effect, after = "outweighed", state._replace(episode=state.episode + 1, case=opened)
-    elif case:
-        effect, after = "closed", state._replace(episode=state.episode + 1, case=None).without_evidence()
+    elif state.alert_k:
+        effect, after = _closed(state)
 
     if earlier is None or state.k > earlier.fresh_until or has_new_alert(state, earlier):
         return Reviewed(effect, after, Review(at_risk, state))
@@ -70,29 +66,52 @@ def review(state: UserState, earlier: Review | None, at_risk: bool, read_to: int
 
 def has_new_alert(state: UserState, earlier: Review) -> bool:
     """Whether an alert has been raised since that review."""
-    return state.case is not None and _latest_alert(state) != _latest_alert(earlier.state)
+    return state.alert_k > 0 and _latest_alert(state) != _latest_alert(earlier.state)
 
 
 def opens_case(before: UserState, after: UserState) -> bool:
     """Whether a verdict that led from one state to the other calls for a new alert."""
-    return after.case is not None and after.episode > before.episode
+    return after.alert_k > 0 and after.episode > before.episode
 
 
-def _latest_alert(state: UserState) -> tuple[int, int] | None:
-    return state.case and (state.episode, state.case.alert_k)
+def _latest_alert(state: UserState) -> tuple[int, int]:
+    return state.episode, state.alert_k
+
+
+def _caught_up(state: UserState) -> UserState:
+    """Once a reviewer has answered them, earlier alerts no longer hold back the next."""
+    return state._replace(
+        case=state.case and state.case._replace(worsenings=0.0),
+        acute=state.acute and state.acute._replace(unanswered=0, signs=()),
+    )
+
+
+def _closed(state: UserState) -> tuple[Effect, UserState]:
+    case, latest = state.case, state.acute and state.acute.latest
+    after = state._replace(episode=state.episode + 1, case=None, acute=None)
+    if latest and latest.k > state.alert_k:
+        after = after._replace(acute=Acute(state.k, latest))
+    if not (after.acute or (case and _rests_on_later(state, state.alert_k))):
+        return "closed", after.without_evidence() if case else after
+    if case:
+        opened, _ = follow(None, state.k, state.risk, case.threshold)
+        after = after._replace(case=opened and opened._replace(worrying_at=case.worrying_at))
+    return "outweighed", after
 
 
 def _rests_on_later(state: UserState, read_to: int) -> bool:
-    later = sum(weight for _, k, weight, _ in state.cited if k > read_to)
+    later = sum(weight for _, k, weight, *_ in state.cited if k > read_to)
     if not later:
         return False
-    _, weightiest_k, _, _ = state.cited[0]
-    return weightiest_k > read_to or later >= UNREAD_SHARE * sum(weight for _, _, weight, _ in state.cited)
+    _, weightiest_k, *_ = state.cited[0]
+    return weightiest_k > read_to or later >= UNREAD_SHARE * sum(weight for _, _, weight, *_ in state.cited)
 
 
 def _reopened(state: UserState, found: UserState) -> UserState:
-    if not found.case:
+    if not found.alert_k:
         return state
     if state.k == found.k:
-        state = found._replace(older_ids=state.older_ids)
-    return state._replace(episode=found.episode, case=found.case._replace(worsenings=0.0))
+        state = state._replace(
+            risk=found.risk, cited=found.cited, evidence=found.evidence, recent_risks=found.recent_risks
+        )
+    return _caught_up(state._replace(episode=found.episode, case=found.case, acute=found.acute))

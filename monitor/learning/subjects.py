@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from monitor.engine import Step
 from monitor.learning.reviews import Review
+from monitor.steps import Step
 
 AUDITED_WRITINGS = 400
 """An audited user is followed this far."""
@@ -51,15 +51,14 @@ def subject(
 
 def followed(step: Step, until: Mapping[str, int]) -> list[tuple[str, int, int]]:
     """The user, k and position of each writing to sketch. `until` has the last k of each followed user."""
-    rows = []
-    start = 0
-    # Each user's rows run up to their new k, in the order of the states.
-    for user, state in step.states.items():
-        first = int(step.scores.k[start])
-        for k in range(first, min(until.get(user, 0), state.k) + 1):
-            rows.append((user, k, step.positions[start + k - first]))
-        start += state.k - first + 1
-    return rows
+    ks, bounds = step.scores.k.tolist(), step.bounds.tolist()
+    return [
+        (user, ks[row], step.positions[row])
+        for owner, user in enumerate(step.states)
+        if user in until
+        for row in range(bounds[owner], bounds[owner + 1])
+        if ks[row] <= until[user]
+    ]
 
 
 def draw(user: str) -> float:

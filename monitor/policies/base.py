@@ -1,6 +1,9 @@
 """What a policy sees, and what it answers."""
 
-from typing import Literal, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints
 
@@ -20,10 +23,26 @@ class Scores(NamedTuple):
     """The chunk that just ended, 1 to 10, under the chunk protocol."""
     signals: Floats | None = None
     """What a model's own stopping rule needs beside the risk, a column each."""
+    recent: Floats | None = None
+    """For a policy with a `window`, that many columns: the risks at the user's latest informative rows, up to
+    and with this one, oldest first. NaN fills in for those that the user has yet to have."""
+
+    def take(self, rows: Ints) -> "Scores":
+        return Scores(*(None if column is None else column[rows] for column in self))  # type: ignore[arg-type]
 
 
+def join_scores(parts: Sequence[Scores]) -> Scores:
+    columns = ([own for own in column if own is not None] for column in zip(*parts, strict=True))
+    return Scores(*(np.concatenate(column) if column else None for column in columns))  # type: ignore[arg-type]
+
+
+@runtime_checkable
 class Policy(Protocol):
-    """A threshold on the risk. Each row's threshold depends on that row alone, and never on its risk."""
+    """A threshold on the risk, for each row by itself.
+
+    A policy that reads risks has an attribute `window`, and finds that many in `Scores.recent`. Any other
+    policy's thresholds must depend on k and the signals alone, so that they can be worked out in advance.
+    """
 
     @property
     def name(self) -> str: ...

@@ -1,6 +1,8 @@
 """Policies by name."""
 
 import math
+import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from monitor.errors import MonitorError
@@ -8,6 +10,8 @@ from monitor.policies.base import Policy
 from monitor.policies.curve import CurvePolicy, FixedPolicy
 from monitor.policies.erde import LONGEST_DEADLINE, ErdePolicy
 from monitor.policies.fits import PolicyFits
+from monitor.policies.recent import LONGEST_WINDOW, checked
+from monitor.policies.rules import Consecutive, MinimumDelay
 
 DEFAULT_POLICY = "budget@0.05"
 
@@ -16,24 +20,37 @@ _PARAMETERS = {
     "erde": f"O is a whole number of writings from 1 to {LONGEST_DEADLINE}, as in erde@50",
     "fixed": "P is a risk from 0 to 1, as in fixed@0.9",
 }
+# Each with its largest number.
+_RULES: dict[str, tuple[Callable[[Policy, int], Policy], int]] = {
+    "delay": (MinimumDelay, LONGEST_DEADLINE),
+    "consecutive": (Consecutive, LONGEST_WINDOW),
+}
 
 
 class PolicyName(NamedTuple):
     family: str
     value: float = math.nan
+    rules: tuple[tuple[str, int], ...] = ()
+    """The rules that make it wait, each with its number."""
 
     @classmethod
     def parse(cls, text: str) -> "PolicyName":
         """
-        >>> str(PolicyName.parse("ERDE@50")), str(PolicyName.parse("budget@.10"))
-        ('erde@50', 'budget@0.1')
+        >>> str(PolicyName.parse("ERDE@50")), str(PolicyName.parse("budget@.10 + delay@5"))
+        ('erde@50', 'budget@0.1+delay@5')
         """
+        policy, *rules = re.split(r"\+(?!\d)", text)
+        return cls._parse_alone(policy)._replace(rules=tuple(map(_parse_rule, rules)))
+
+    @classmethod
+    def _parse_alone(cls, text: str) -> "PolicyName":
         family, at, written = (part.strip() for part in text.lower().replace("_", "-").partition("@"))
         if family in ("f-latency", "paper") and not at:
             return cls(family)
         if family not in _PARAMETERS:
             raise MonitorError(
-                f'There is no policy "{text}". Use budget@A, erde@O, f-latency, fixed@P or paper.'
+                f'There is no policy "{text}". Use budget@A, erde@O, f-latency, fixed@P or paper, '
+                "and add any rule to it, as in fixed@0.9+delay@5+consecutive@2."
             )
         try:
             value = float(written)
@@ -49,11 +66,17 @@ class PolicyName(NamedTuple):
         return cls(family, value)
 
     def __str__(self) -> str:
-        return self.family if math.isnan(self.value) else f"{self.family}@{self.value:.15g}"
+        alone = self.family if math.isnan(self.value) else f"{self.family}@{self.value:.15g}"
+        return "+".join([alone, *(f"{rule}@{number}" for rule, number in self.rules)])
+
+    def with_rules(self, policy: Policy) -> Policy:
+        for rule, number in self.rules:
+            policy = _RULES[rule][0](policy, number)
+        return checked(policy)
 
     def build(self, fits: PolicyFits | None, shift: float, cost_ratio: float) -> Policy:
-        """The policy for a feed whose base rate is `shift` log-odds from training's."""
-        name = str(self)
+        """The policy for a feed whose base rate is `shift` log-odds from training's, without its rules."""
+        name = str(self._replace(rules=()))
         if self.family == "fixed":
             return FixedPolicy(name, self.value)
         if fits is None:
@@ -62,3 +85,13 @@ class PolicyName(NamedTuple):
             return ErdePolicy(name, int(self.value), cost_ratio, fits.walk)
         curve = fits.budget.curve(self.value) if self.family == "budget" else fits.f_latency_curve(shift)
         return CurvePolicy(name, curve.raised(shift))
+
+
+def _parse_rule(text: str) -> tuple[str, int]:
+    rule, _, number = (part.strip() for part in text.lower().partition("@"))
+    if not (rule in _RULES and re.fullmatch("[0-9]{1,9}", number) and 1 <= int(number) <= _RULES[rule][1]):
+        raise MonitorError(
+            f'There is no rule "{text}". After a policy and +, give delay@K with K from 1 to '
+            f"{LONGEST_DEADLINE}, or consecutive@N with N from 1 to {LONGEST_WINDOW}."
+        )
+    return rule, int(number)

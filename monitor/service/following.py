@@ -2,18 +2,20 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
-from monitor.engine import Engine, Step
+from monitor.engine import Engine
 from monitor.learning.pupil import Pupil
 from monitor.learning.subjects import AUDITED_WRITINGS, draw, followed
 from monitor.messages import Writing
-from monitor.model_file import ModelFile
+from monitor.model_file import ModelFile, load_screen
 from monitor.service.metrics import Metrics
 from monitor.service.settings import Settings
 from monitor.service.store import models, subjects
 from monitor.service.store.database import Transaction
 from monitor.service.store.store import Store
 from monitor.service.store.users import Locked
+from monitor.steps import Step
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +32,7 @@ class Following:
         self._base, self.base_number, self._policy, self._metrics = base, number, settings.policy, metrics
         self._pupil, self._audit_share = Pupil.of(base.trained), settings.audit_share
         self._deployment = deployment_name(store, base, settings.alerts_topic)
+        self._screen = load_screen(settings.acute)
         self.number = number
         self._use(base)
 
@@ -59,6 +62,8 @@ class Following:
 
     def _use(self, version: ModelFile) -> None:
         self.version = version
-        self._engine = engine = version.engine(self._policy, self._deployment)
+        self._engine = engine = replace(
+            version.engine(self._policy, self._deployment, "off"), screen=self._screen
+        )
         self._metrics.model.clear()
         self._metrics.model.labels(engine.version, engine.policy.name).set(1)

@@ -60,8 +60,9 @@ class Metrics:
 
         self.writings = counter("writings_total", "Writings that counted towards a user's risk.")
         self.uninformative = counter("uninformative_writings_total", "Counted writings with no known term.")
-        self.duplicates = counter("duplicates_total", "Writings dropped because their id was seen before.")
-        self.forgotten = counter("forgotten_writings_total", "Writings dropped as older than an erasure.")
+        self.duplicates = counter("duplicates_total", "Writings dropped as repeats, or as deleted.")
+        self.deletions = counter("deletions_total", "Writings and accounts that their writers deleted.")
+        self.forgotten = counter("forgotten_writings_total", "Writings dropped for an erasure or an opt-out.")
         self.ignored = counter("ignored_records_total", "Records passed over, such as likes and reposts.")
         self.rejects = counter("rejects_total", "Records that are no usable writing or verdict.", "reason")
         self.lost_offsets = counter("lost_offsets_total", "Offsets that Kafka dropped out of turn.")

@@ -12,6 +12,7 @@ from pydantic import SecretStr
 from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
+from monitor.policies.base import Policy
 from monitor.records import CAUSES, RecordParser
 from monitor.service.batch_size import BatchSize
 from monitor.service.following import Following
@@ -41,15 +42,22 @@ Show = Callable[[Callable[[], Status]], AbstractContextManager[str | None]]
 """Makes a worker's status known for as long as its context lasts, at the URL that it gives, if any."""
 
 
-def serve_file(model_file: ModelFile, path: Path, store: str | Path, policy: str | None = None) -> Totals:
+def serve_file(
+    model_file: ModelFile,
+    path: Path,
+    store: str | Path,
+    policy: str | Policy | None = None,
+    acute: str | None = None,
+) -> Totals:
     """Run the service over a JSON Lines file, into the store at a URL or a path. It opens no port."""
-    settings = Settings(input=str(path), store=SecretStr(str(store)), policy=policy)
+    settings = Settings(input=str(path), store=SecretStr(str(store)), policy=policy, acute=acute)
     return run_worker(settings, model_file, threading.Event(), lambda _: nullcontext())
 
 
 def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event, show: Show) -> Totals:
     """Until the input ends or `stop` is set. An outage is an error at the start, and waited out after it."""
-    engine, parser = model_file.engine(settings.policy), RecordParser(settings.fields, settings.platform)
+    engine = model_file.engine(settings.policy, acute=settings.acute)
+    parser = RecordParser(settings.fields, settings.platform)
     relayed = settings.kafka is not None
     dependencies: list[Dependency] = ["store", "kafka"] if relayed else ["store"]
     metrics = Metrics(REJECT_REASONS)

@@ -25,8 +25,8 @@ def serve(settings: Settings) -> None:
         raise MonitorError("serve needs a model. Give --model, a file from `monitor train` or starter.")
     _check_source(settings)
     model_file = ModelFile.load(settings.model, settings.costs, trust_code=settings.trust_code)
-    # A policy or a mapping that cannot work is refused before any process starts or any file is made.
-    model_file.policy(settings.policy)
+    # A setting that cannot work is refused before any process starts or any file is made.
+    model_file.engine(settings.policy, acute=settings.acute)
     RecordParser(settings.fields, settings.platform)
     start_logging()
 

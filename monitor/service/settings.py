@@ -15,6 +15,7 @@ from pydantic import (
     Field,
     FilePath,
     HttpUrl,
+    InstanceOf,
     SecretStr,
     ValidationError,
     field_validator,
@@ -23,6 +24,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from monitor.errors import MonitorError
+from monitor.policies.base import Policy
 from monitor.policies.costs import Costs
 
 PREFIX = "MONITOR_"
@@ -71,7 +73,8 @@ class Settings(Costs):
 
     model: Path | None = None
     trust_code: bool = False
-    policy: str | None = None
+    policy: str | InstanceOf[Policy] | None = None
+    acute: str | None = None
     fields: Fields = Field(default_factory=dict)
     platform: str | None = None
     reset_evidence: bool = False

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.engine import Step
 from monitor.service.metrics import Metrics
+from monitor.steps import Step
 
 log = logging.getLogger(__name__)
 
@@ -44,14 +44,15 @@ class Totals:
 
 def count(outcome: Outcome, totals: Totals, metrics: Metrics) -> None:
     step = outcome.step
-    counted = len(step.positions)
+    counted, raised = len(step.positions), [alert for _, alert in step.raised()]
     totals.writings += counted
-    totals.alerts += len(step.alerts)
+    totals.alerts += len(raised)
     totals.duplicates += outcome.duplicates
     totals.forgotten += outcome.forgotten
     totals.ignored += outcome.ignored
 
     metrics.duplicates.inc(outcome.duplicates)
+    metrics.deletions.inc(len(step.deletions))
     metrics.forgotten.inc(outcome.forgotten)
     metrics.ignored.inc(outcome.ignored)
     looked_unmapped = totals.look_unmapped
@@ -69,8 +70,8 @@ def count(outcome: Outcome, totals: Totals, metrics: Metrics) -> None:
             "`monitor rejects` gives the place of a writing by each. Check the store's disk.",
             outcome.damaged,
         )
-    if step.alerts:
-        metrics.count_alerts(step.alerts.values())
+    if raised:
+        metrics.count_alerts(raised)
     if counted:
         metrics.risk.observe_many(step.scores.risk)
         metrics.uninformative.inc(counted - int(np.count_nonzero(step.scores.informative)))

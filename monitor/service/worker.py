@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from monitor.engine import Engine, Step
+from monitor.engine import Engine
 from monitor.messages import Writing
 from monitor.records import REASONS, RecordParser
 from monitor.service import verdict_records
@@ -19,13 +19,23 @@ from monitor.service.health import Health
 from monitor.service.metrics import Metrics
 from monitor.service.parsing import Parsed, parse
 from monitor.service.sources.base import SOURCE_REASONS, Source, Stretch, halves
-from monitor.service.store import alerts, batch_start, counted_lines, progress, rejects, retries, versions
+from monitor.service.store import (
+    alerts,
+    batch_start,
+    counted_lines,
+    deletions,
+    progress,
+    rejects,
+    retries,
+    versions,
+)
 from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.progress import Position
 from monitor.service.store.store import Store
 from monitor.service.store.users import Users
 from monitor.service.totals import Outcome, Totals, count
 from monitor.state import UserState
+from monitor.steps import Step
 
 log = logging.getLogger(__name__)
 
@@ -136,8 +146,11 @@ class Worker:
         with transaction.pipelined(then_commit=True):
             self.users.save(transaction, locked, step, now, found.watched)
             self.following.keep(transaction, locked, step, writings)
-            raised = ((locked.keys[alert.user], arrivals[at], alert) for at, alert in step.alerts.items())
-            alerts.add(transaction, raised, now)
+            gone = step.accounts_deleted(writings)
+            deletions.erase_accounts(transaction, locked, gone, now)
+            raised = [(at, alert) for at, alert in step.raised() if at > gone.get(alert.user, -1)]
+            alerts.add(transaction, ((locked.keys[own.user], arrivals[at], own) for at, own in raised), now)
+            deletions.erase_writings(transaction, locked, step, writings)
             rejects.add(transaction, bad + _places_of(damaged, batch), now)
             for own in moved:
                 _remember_lines(transaction, own, found.positions[own.partition].offset)
@@ -145,7 +158,8 @@ class Worker:
                 transaction, [at for at in starts if found.scored_by[at.id] != version], version
             )
             progress.move(transaction, map(self._end, moved, starts))
-        repeats = len(writings) - len(step.positions) + sum(own.stretch.repeats for own in moved)
+        repeats = len(writings) - len(step.positions) - len(step.deletions)
+        repeats += sum(own.stretch.repeats for own in moved)
         return Outcome(
             step, repeats, given - len(writings), bad, len(damaged), sum(len(own.ignored) for own in batch)
         )
@@ -167,8 +181,8 @@ class Worker:
     def _count(self, outcome: Outcome, seconds: float, waited: float) -> None:
         self.metrics.commit_duration.observe_many([seconds])
         self.metrics.cache_bytes.set(self.users.cache.bytes)
-        if outcome.step.alerts and not self.relayed:
-            self.metrics.alert_latency.observe_many([waited] * len(outcome.step.alerts))
+        if not self.relayed and (raised := outcome.step.raised()):
+            self.metrics.alert_latency.observe_many([waited] * len(raised))
         count(outcome, self.totals, self.metrics)
 
 

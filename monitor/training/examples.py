@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, ordinals
+from monitor.changes import as_it_stands
 from monitor.corpora.corpus import Corpus
 from monitor.errors import MonitorError
 from monitor.evaluation.chunks import chunk_ends
 from monitor.evaluation.folds import deal
 from monitor.messages import Writing
 from monitor.models.base import Model
-from monitor.repeats import without_repeats
 
 FOLDS = 5
 
@@ -31,8 +31,10 @@ class Examples:
     @classmethod
     def of(cls, corpus: Corpus) -> "Examples":
         """Sorted by user, so that the order in which a file interleaves them changes nothing."""
-        histories = corpus.histories()
-        users = sorted(histories.keys() & corpus.labels.keys())
+        histories = {
+            user: as_it_stands(own) for user, own in corpus.histories().items() if user in corpus.labels
+        }
+        users = sorted(filter(histories.get, histories))
         labels = np.array([corpus.labels[user] for user in users], np.bool_)
         if not corpus.labels:
             raise MonitorError("The corpus has no labels. Put a truth file beside it, or give --truth FILE.")
@@ -41,7 +43,7 @@ class Examples:
                 f"Training needs {FOLDS} users at risk and {FOLDS} controls who have writings, "
                 f"and the corpus has {labels.sum()} and {(~labels).sum()}. Label more users."
             )
-        counted = [without_repeats(histories[user]) for user in users]
+        counted = [histories[user] for user in users]
         bounds = np.cumsum([0, *map(len, counted)])
         writings = [writing for history in counted for writing in history]
         return cls(users, labels, writings, bounds, chunk_ends(corpus, users, np.diff(bounds)))

@@ -213,7 +213,7 @@ def _compare(deployment, model_file, records, faults):
         strangers = count_users(store, 0)[0] - len(stored)
         in_store = Counter(alert.model_dump_json() for alert in alerts.listed(store))
     surplus = [(found.k if found else 0) - state.k for state, found in pairs]
-    expected = Counter(alert.model_dump_json() for alert in replay.alerts.values())
+    expected = Counter(alert.model_dump_json() for _, alert in replay.raised())
     published = _read(deployment, "alerts_topic")
     on_topic = Counter(Alert.model_validate_json(record.value).model_dump_json() for record in published)
     log = "".join(worker.log.read_text() for worker in deployment.started).splitlines()
@@ -229,7 +229,7 @@ def _compare(deployment, model_file, records, faults):
     }
     broken = sum(int(line.split()[3]) for line in log if "fell silent" in line)
     in_doubt = sum(int(line.split()[2]) for line in log if "on the topic already" in line)
-    sizes = len(replay.positions), len(pairs), len(replay.alerts)
+    sizes = len(replay.positions), len(pairs), expected.total()
     return Findings(
         len(deployment.brokers), faults, *sizes, deployment.failed_starts, broken, in_doubt, wrong
     )

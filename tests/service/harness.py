@@ -134,11 +134,11 @@ def save(path, writings):
 def comparable(alerts):
     """In one order, and without the ids, which belong to a deployment."""
     blank = (alert.model_copy(update={"id": ""}) for alert in alerts)
-    return sorted(blank, key=lambda alert: (alert.user, alert.episode, alert.k))
+    return sorted(blank, key=lambda alert: (alert.user, alert.episode, alert.k, alert.reason))
 
 
 def replayed_alerts(engine, writings):
-    alerts = comparable(engine.step({}, writings).alerts.values())
+    alerts = comparable(alert for _, alert in engine.step({}, writings).raised())
     assert alerts
     return alerts
 
@@ -152,6 +152,6 @@ def stored_states(url, names):
 def assert_store_equals_replay(url, engine, writings):
     step = engine.step({}, writings)
     assert stored_states(url, step.states) == step.states
-    assert comparable(stored_alerts(url)) == comparable(step.alerts.values())
+    assert comparable(stored_alerts(url)) == comparable(alert for _, alert in step.raised())
     with open_store(url) as store:
         assert count_users(store, 0)[0] == len(step.states)

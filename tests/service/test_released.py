@@ -51,7 +51,8 @@ def serve(released, url, tmp_path):
 
 
 def as_recorded(message, recorded):
-    return message.model_dump(mode="json", include=set(recorded))
+    added = {"evidence": {"deleted": True, "writings": {"__all__": {"url"}}}}
+    return message.model_dump(mode="json", include=set(recorded), exclude=added)
 
 
 def test_model_files_decide_as_they_did(released, old_feed):
@@ -71,7 +72,9 @@ def test_a_store_opens_whole(url, expected, released):
             assert not found.damaged
             assert (found.k, found.risk, found.model) == (recorded["k"], recorded["risk"], recorded["model"])
             assert (found.open_alert, found.verdict) == (recorded["open_alert"], recorded["verdict"])
-            assert found.model_dump(mode="json")["evidence"]["writings"] == recorded["evidence"]["writings"]
+            assert (
+                as_recorded(found, ["evidence"])["evidence"]["writings"] == recorded["evidence"]["writings"]
+            )
         assert [each.serving for each in versions.listed(store)] == [False, True]
         with store.reading() as transaction:
             outbox = transaction.execute(select(schema.alerts.c.payload)).scalars()

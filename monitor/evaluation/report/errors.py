@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.alerting import explain
 from monitor.arrays import Bools, Floats
-from monitor.engine import explain, score
+from monitor.changes import without_writings
+from monitor.engine import score
 from monitor.evaluation.measures import erde_costs
 from monitor.evaluation.replay import Replayed
 from monitor.evaluation.runs import aligned
 from monitor.evaluation.tracing import BATCH_WRITINGS
 from monitor.features.batches import batches
 from monitor.messages import WeightyTerm, Writing
+from monitor.models.base import Model
 from monitor.state import UserState
 
 DEADLINE = 50
@@ -60,11 +63,10 @@ def costliest_errors(
     def case(index: int) -> Case:
         start, end = bounds[index : index + 2]
         row = alert_rows[index] if delays[index] else start + risk[start:end].argmax()
-        history, k = histories[users[index]], int(trajectories.scores.k[row])
-        terms, quotes = _evidence(run, index, history[:k])
-        return Case(
-            users[index], costs[index], k, len(history), risk[row], run.thresholds[row], terms, quotes
-        )
+        k = int(trajectories.scores.k[row])
+        terms, quotes = _evidence(run.models[index], histories[users[index]], k)
+        writings = int(trajectories.scores.k[end - 1])
+        return Case(users[index], costs[index], k, writings, risk[row], run.thresholds[row], terms, quotes)
 
     def kind(title: str, caption: str, members: Bools, badness: Floats) -> Kind:
         worst = members.nonzero()[0][np.argsort(-badness[members], kind="stable")][:MOST_OF_A_KIND]
@@ -83,19 +85,29 @@ def costliest_errors(
     ]
 
 
-def _evidence(run: Replayed, index: int, so_far: list[Writing]) -> tuple[list[WeightyTerm], list[Quote]]:
-    if not so_far:
+def _evidence(model: Model, history: list[Writing], k: int) -> tuple[list[WeightyTerm], list[Quote]]:
+    """As it stood at the k-th writing, less what has been deleted since."""
+    if not k:
         return [], []
-    model = run.models[index]
-    states: dict[str, UserState] = {}
-    counted: list[Writing] = []
-    for batch in batches(so_far, BATCH_WRITINGS):
-        scored = score(model, states, batch)
-        states |= scored.states
-        counted += [batch[position] for position in scored.positions]
-    evidence = explain(model, states[so_far[0].user])
+    state, counted = _scored(model, history)
+    places = counted[-state.k :]
+    deleted = {own.id for own in history if own.action == "delete" and own.id}
+    state, _ = _scored(model, history[: places[k - 1] + 1])
+    evidence = explain(model, without_writings(state, deleted))
     cited = evidence.writings[:MOST_QUOTES]
-    return evidence.terms, [Quote(one.k, _excerpt(counted[one.k - 1])) for one in cited]
+    return evidence.terms, [Quote(one.k, _excerpt(history[places[one.k - 1]])) for one in cited]
+
+
+def _scored(model: Model, history: list[Writing]) -> tuple[UserState, list[int]]:
+    """The user's state after these records, and the places of those that counted."""
+    states: dict[str, UserState] = {}
+    places, done = [], 0
+    for batch in batches(history, BATCH_WRITINGS):
+        step = score(model, states, batch)
+        states |= step.states
+        places += [done + position for position in step.positions]
+        done += len(batch)
+    return states[history[0].user], places
 
 
 def _excerpt(writing: Writing) -> str:

@@ -18,6 +18,7 @@ from kafka.errors import KafkaTimeoutError
 
 from monitor.service.health import Health
 from monitor.service.kafka.clients import REQUEST_SECONDS, SILENCE_SECONDS, Cluster, discard, within
+from monitor.service.kafka.erasures import ErasurePublisher
 from monitor.service.kafka.headers import header_values
 from monitor.service.kafka.ownership import STORE_HEADER, cursor_source, transactional_id
 from monitor.service.kafka.topics import Topics
@@ -45,6 +46,7 @@ class Relay:
         self._cluster, self._store, self._metrics = cluster, store, metrics
         self._lease = Lease(store, "relay", settings.session_timeout)
         self._transactional_id = transactional_id(settings, store)
+        self._erasures = ErasurePublisher(settings.alerts_topic, cluster, store)
         self._was_working = False
 
     def run(self, health: Health, stop: threading.Event) -> None:
@@ -108,6 +110,7 @@ class Relay:
                         if not self._lease.held():
                             return
                         self._publish(producer, source, page)
+                    self._erasures.publish()
                 health.working("relay")
                 self._was_working = True
                 if stopping:

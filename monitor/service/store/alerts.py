@@ -53,6 +53,17 @@ def of_user(transaction: Transaction, key: bytes) -> list[StoredAlert]:
     return _readable(transaction.execute(_STORED.where(alerts.c.user_key == key).order_by(alerts.c.number)))
 
 
+def of_users(transaction: Transaction, keys: Sequence[bytes]) -> Iterator[tuple[bytes, StoredAlert]]:
+    """Few users have alerts, so one quick query finds those who do."""
+    for key in {key for (key,) in transaction.fetch(alerts, "user_key", keys)}:
+        yield from ((key, stored) for stored in of_user(transaction, key))
+
+
+def rewrite(transaction: Transaction, number: int, alert: Alert) -> None:
+    payload = alert.model_dump_json().encode()
+    transaction.execute(update(alerts).where(alerts.c.number == number).values(payload=payload))
+
+
 def outbox(store: Store) -> Iterator[list[StoredAlert]]:
     """One pass over the outbox. Numbers can commit out of order, so a later pass may find smaller ones."""
     return _pages(store, in_outbox)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, exists, func, or_, select, update
 
-from monitor.service.store import progress
+from monitor.service.store import notices, progress
 from monitor.service.store.alerts import was_seen
 from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.schema import (
@@ -36,14 +36,25 @@ class Erased(NamedTuple):
     """How many of the alerts had gone to the alerts topic."""
 
 
-def forget(store: Store, user: str) -> Erased:
-    """Leave only a tombstone. Follow with `store.database.scrub()` to clear the database's files too."""
+def forget(store: Store, user: str, exclude: bool = False) -> Erased:
+    """Leave only a tombstone. Follow with `store.database.scrub()` to clear the database's files too.
+
+    With `exclude`, the user's later writings do not count either, until `include` is called.
+    """
     while True:
         with suppress(ConflictError):
-            return _forget(store, store.key(user))
+            return _forget(store, user, exclude)
 
 
-def _forget(store: Store, key: bytes) -> Erased:
+def include(store: Store, user: str) -> bool:
+    """Let what an excluded user writes from now on count. Returns whether they were excluded."""
+    excluded = update(users).where(users.c.user_key == store.key(user), users.c.excluded)
+    with store.writing() as transaction:
+        return bool(transaction.execute(excluded.values(excluded=None, forgotten_at=time.time())).rowcount)
+
+
+def _forget(store: Store, user: str, exclude: bool) -> Erased:
+    key = store.key(user)
     with store.writing() as transaction:
         # Writing the row first waits for any worker that is busy with this user, or is adding them.
         transaction.upsert(users, ("user_key", "revision"), [(key, new_revision())])
@@ -51,7 +62,9 @@ def _forget(store: Store, key: bytes) -> Erased:
         last_seen = transaction.execute(select(users.c.last_seen).where(own)).scalar()
         counts = select(func.count(), func.count(alerts.c.relayed_at)).where(alerts.c.user_key == key)
         raised, published = transaction.execute(counts).one()
-        transaction.execute(update(users).where(own).values(forgotten_at=time.time()))
+        now, opted_out = time.time(), {"excluded": True} if exclude else {}
+        transaction.execute(update(users).where(own).values(forgotten_at=now, **opted_out))
+        notices.add(transaction, user, key, "exclude" if exclude else "forget", now)
         _erase(transaction, [key])
     return Erased(last_seen is not None, raised, published)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from sqlalchemy import func, select
 
-from monitor.engine import explain
+from monitor.alerting import explain
 from monitor.errors import MonitorError
 from monitor.messages import Alert, Evidence
 from monitor.service.store import alerts, models, schema, users, verdicts
@@ -48,7 +48,7 @@ def explain_user(store: Store, user: str) -> Explanation:
     with store.reading() as transaction:
         seen = transaction.fetch(schema.users, "last_seen", [key])
         states, writers, damaged = users.load(transaction, [key])
-        if not (states and seen):
+        if not (states and seen and states[key].k):
             raise MonitorError(
                 f"{store.name}: nothing is stored on that user. The id may be spelled otherwise, "
                 "or the user was forgotten or has expired."
@@ -61,7 +61,7 @@ def explain_user(store: Store, user: str) -> Explanation:
         with suppress(MonitorError), store.writing() as transaction:
             alerts.mark(transaction, key, stored[-1].number, schema.alerts.c.looked_at, time.time())
     state, raised = states[key], [each.alert for each in stored]
-    in_case = [alert.id for alert in raised if state.case and alert.episode == state.episode]
+    in_case = [alert.id for alert in raised if state.alert_k and alert.episode == state.episode]
     return Explanation(
         user=user,
         k=state.k,

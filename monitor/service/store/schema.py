@@ -85,6 +85,7 @@ users = Table(
     Column("state", LargeBinary),
     Column("follow_until", BigInteger),  # The last k to sketch, for a user who is audited or has a verdict.
     Column("last_watched", Double),  # `last_seen` by the watch clock.
+    Column("excluded", Boolean),  # True while the user has opted out.
 )
 
 verdicts = Table(
@@ -141,6 +142,15 @@ alerts = Table(
 )
 in_outbox = alerts.c.relayed_at.is_(None)
 Index("monitor_outbox", alerts.c.number, sqlite_where=in_outbox, postgresql_where=in_outbox)
+
+# The outbox's notices of erasure. Each is deleted once it is published.
+notices = Table(
+    "monitor_notices",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("payload", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
 
 rejects = Table(
     "monitor_rejects",

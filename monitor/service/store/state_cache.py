@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from monitor.state import UserState
 
 # What CPython spends on an entry and on each cited writing, beyond the bytes that a state holds.
-ENTRY_BYTES = 550
+ENTRY_BYTES = 650
 CITATION_BYTES = 240
 
 
@@ -21,6 +21,7 @@ class StateCache:
         entries, total = self.entries, self.bytes
         for key, state in states:
             held = len(state.evidence) + len(state.recent_ids) + len(state.older_ids)
+            held += len(state.fingerprints) + len(state.recent_risks)
             size = ENTRY_BYTES + held + CITATION_BYTES * len(state.cited)
             replaced = entries.pop(key, None)
             total += size - replaced[2] if replaced else size

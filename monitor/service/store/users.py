@@ -1,10 +1,11 @@
 """Users' states. They are keyed by user alone, since producers can spread one user over partitions."""
 
+import math
 import secrets
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from monitor.cases import Case
+from monitor.cases import Acute, Case
 from monitor.errors import MonitorError
 from monitor.service.store import alerts, models, seen_ids
 from monitor.service.store.database import Transaction
@@ -15,7 +16,7 @@ from monitor.service.store.watch_clock import plausible
 from monitor.state import UserState
 
 if TYPE_CHECKING:
-    from monitor.engine import Step
+    from monitor.steps import Step
 
 _WRITTEN = ("user_key", "revision", "last_seen", "last_watched", "model", "state")
 _BLANK = UserState()
@@ -36,6 +37,7 @@ class Locked(NamedTuple):
     states: dict[str, UserState]
     """Of those who have a row."""
     forgotten_at: dict[str, float]
+    """Infinite for a user who is excluded."""
     follow_until: dict[str, int]
     """The last k to sketch, of those who have such writings still to come."""
     damaged: set[str]
@@ -71,8 +73,11 @@ def _salvaged(transaction: Transaction, key: bytes) -> UserState:
         at_risk for (at_risk,) in transaction.fetch(verdicts, "at_risk", [key])
     ):
         return UserState(k=alert.k, episode=alert.episode + 1)
-    # Nothing is known of the user since, so the next pass of the threshold counts as worse.
-    return UserState(k=alert.k, episode=alert.episode, case=Case(alert.k, 0.0, alert.threshold))
+    in_case = [own.alert for own in reversed(raised) if own.alert.episode == alert.episode]
+    # Nothing is known of the user since, so their next pass of the threshold, or statement, raises an alert.
+    case = next((Case(own.k, 0.0, own.threshold) for own in in_case if own.reason != "acute"), None)
+    acute = next((Acute(own.k) for own in in_case if own.reason == "acute"), None)
+    return UserState(k=alert.k, episode=alert.episode, case=case, acute=acute)
 
 
 class Users:
@@ -97,18 +102,18 @@ class Users:
         keys = {name: hashed(name) for name in names}
         named = {key: name for name, key in keys.items()}
         rows = transaction.fetch(
-            users, "user_key, revision, forgotten_at, follow_until", sorted(named), lock=True
+            users, "user_key, revision, forgotten_at, excluded, follow_until", sorted(named), lock=True
         )
         states, forgotten_at, follow_until, stale = {}, {}, {}, []
         cached = self.cache.entries.get
-        for key, revision, forgotten, until in rows:
+        for key, revision, forgotten, excluded, until in rows:
             entry = cached(key)
             if entry is not None and entry[0] == revision:
                 states[named[key]] = entry[1]
             else:
                 stale.append(key)
-            if forgotten is not None and plausible(forgotten):
-                forgotten_at[named[key]] = forgotten
+            if excluded or (forgotten is not None and plausible(forgotten)):
+                forgotten_at[named[key]] = math.inf if excluded else forgotten
             if until is not None:
                 follow_until[named[key]] = until
         loaded = self._load_readable(transaction, stale)

@@ -51,7 +51,7 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
     now = time.time()
     sent_at = min(sent_at or now, now)
     states, writers, damaged = stored_users.load(transaction, [key])
-    if not states or sent_at < plausible(rows[0][0]):
+    if not (states and states[key].k) or sent_at < plausible(rows[0][0]):
         raise BadVerdict("unknown_user")
     if damaged:
         log.error("A verdict met a user whose stored evidence was damaged. Check the store's disk.")
@@ -78,7 +78,9 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
 
     effect, after, reviewed = review(state, earlier, verdict.at_risk, answered and answered.alert.k)
     if answered:
-        alerts.mark(transaction, key, answered.number, schema.alerts.c.answered_at, sent_at)
+        # One writing can raise the policy's alert and the screen's, and one verdict answers both.
+        up_to = max(stored.number for stored in case if stored.alert.k == answered.alert.k)
+        alerts.mark(transaction, key, up_to, schema.alerts.c.answered_at, sent_at)
     if effect == "superseded" or reviewed is None:
         return Applied(effect, case[-1].alert)
     if effect == "repeated":
@@ -98,12 +100,12 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
     transaction.execute(changed.where(users.c.user_key == key))
     if not (answered and opens_case(state, after)):
         return Applied(effect)
-    from monitor.engine import alert_after_verdict
+    from monitor.alerting import alerts_after_verdict
 
     version = models.load(transaction, writers[key])
-    alert = alert_after_verdict(answered.alert, after, version.model, version.version)
-    alerts.add(transaction, [(key, sent_at, alert)], now)
-    return Applied(effect, alert)
+    new = alerts_after_verdict(answered.alert, after, version.model, version.version)
+    alerts.add(transaction, [(key, sent_at, alert) for alert in new], now)
+    return Applied(effect, new[-1])
 
 
 def _answered(case: Sequence[StoredAlert], named: str | None, sent_at: float) -> StoredAlert | None:

@@ -3,13 +3,15 @@ rule_files: [../../../deploy/prometheus/recording.yml, ../../../deploy/prometheu
 group_eval_order: [erisk-monitor-recording, erisk-monitor-alarms]
 evaluation_interval: 15m
 tests:
-  - name: the alerts stop while the writings go on, and the alarm lasts
+  - name: the policy's alerts stop while the writings and the acute alerts go on, and the alarm lasts
     interval: 15m
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+10000x216"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0+5x120 600x95"
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="acute", instance="a"}
+        values: "0+2x216"
     alert_rule_test:
       - {alertname: MonitorAlertDrought, eval_time: 34h, exp_alerts: []}
       - alertname: MonitorAlertDrought
@@ -26,7 +28,7 @@ tests:
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+10000x144"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0+500x8 4005+5x135"
     promql_expr_test:
       - expr: &ever-fired max_over_time(ALERTS{alertname="MonitorAlertDrought", alertstate="firing"}[7d])
@@ -38,7 +40,7 @@ tests:
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+20x216"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0+0.1x120 12x95"
     promql_expr_test:
       - expr: *ever-fired
@@ -50,7 +52,7 @@ tests:
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+10000x120 1200200+200x39"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0+5x120 600x39"
     promql_expr_test:
       - expr: *ever-fired
@@ -62,11 +64,11 @@ tests:
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+10000x120 stale"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0+5x120 stale"
       - series: monitor_writings_total{job="erisk-monitor", instance="b"}
         values: "_x121 0+10000x39"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="b"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="b"}
         values: "_x121 0+5x39"
     promql_expr_test:
       - expr: *ever-fired

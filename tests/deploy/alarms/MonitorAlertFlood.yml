@@ -8,7 +8,7 @@ tests:
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+10000x200"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0+20x120 2500+100x79"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "50000x200"
@@ -28,19 +28,19 @@ tests:
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+1000x8"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0+70x8"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "1000x8"
       - series: monitor_writings_total{job="erisk-monitor", instance="b"}
         values: "0+1000x8"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="b"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="b"}
         values: "0+70x8"
       - series: monitor_active_users{job="erisk-monitor", instance="b"}
         values: "1000x8"
       - series: monitor_writings_total{job="erisk-monitor", instance="c"}
         values: "0+1000x8"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="c"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="c"}
         values: "0+70x8"
       - series: monitor_active_users{job="erisk-monitor", instance="c"}
         values: "1000x8"
@@ -52,7 +52,7 @@ tests:
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+10000x120 1250000+50000x12"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0+20x120 2500+100x12"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "50000x132"
@@ -66,7 +66,7 @@ tests:
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+1000x24"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0x16 60+60x3 240x4"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "1000x24"
@@ -80,7 +80,7 @@ tests:
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+5x132"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0x120 3 6x10"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "8x132"
@@ -94,7 +94,7 @@ tests:
     input_series:
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+10000x120 0+10000x12"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0+20x120 0+20x12"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "50000x120 0 50000x11"

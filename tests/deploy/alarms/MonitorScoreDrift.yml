@@ -12,7 +12,7 @@ tests:
         values: "0+1000x160"
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+1000x160"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0x160"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "5000x160"
@@ -36,7 +36,7 @@ tests:
         values: "0+1000x160"
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+1000x160"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0x160"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "5000x160"
@@ -52,7 +52,7 @@ tests:
         values: "0+1000x160"
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+1000x160"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0x160"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "5000x160"
@@ -70,7 +70,7 @@ tests:
         values: "0+1000x160"
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+1000x160"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0x160"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "5000x160"
@@ -88,7 +88,7 @@ tests:
         values: "0+1000x120 0+2000x39"
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+1000x120 0+2000x39"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0x160"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "5000x160"
@@ -106,7 +106,7 @@ tests:
         values: "0+10x160"
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+10x160"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0x160"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "600x160"
@@ -124,7 +124,7 @@ tests:
         values: "0+1000x160"
       - series: monitor_writings_total{job="erisk-monitor", instance="a"}
         values: "0+1000x160"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="a"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="a"}
         values: "0x160"
       - series: monitor_active_users{job="erisk-monitor", instance="a"}
         values: "300x160"
@@ -134,7 +134,7 @@ tests:
         values: "0+1000x160"
       - series: monitor_writings_total{job="erisk-monitor", instance="b"}
         values: "0+1000x160"
-      - series: monitor_alerts_total{job="erisk-monitor", instance="b"}
+      - series: monitor_alerts_by_reason_total{job="erisk-monitor", reason="threshold", instance="b"}
         values: "0x160"
       - series: monitor_active_users{job="erisk-monitor", instance="b"}
         values: "300x160"

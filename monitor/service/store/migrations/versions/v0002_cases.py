@@ -1,4 +1,4 @@
-"""Cases, checksums on states, the clock of watched time, and the digests of files' lines."""
+"""Cases, checksums on states, the clock of watched time, the digests of files' lines, and opt-outs."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ revision = "0002"
 down_revision = "0001"
 
 # The layouts are repeated here, since this migration must go on writing them when the code has moved on.
-OLD_HEADER, HEADER, CASE = struct.Struct("<QdQI?I"), struct.Struct("<QdQIBHI"), struct.Struct("<QddQdd")
+OLD_HEADER, HEADER, CASE = struct.Struct("<QdQI?I"), struct.Struct("<QdQIBHHHI"), struct.Struct("<QddQdd")
 ID_BLOCK = 64
 PAGE = 2000
 
@@ -23,6 +23,7 @@ def upgrade() -> None:
     # Workers of the last release would misread the new states. They name this column, and so stop instead.
     op.execute("ALTER TABLE monitor_users RENAME COLUMN newest_ids TO moved_ids")
     op.add_column("monitor_users", sa.Column("last_watched", sa.Double))
+    op.add_column("monitor_users", sa.Column("excluded", sa.Boolean))
     op.add_column("monitor_alerts", sa.Column("looked_at", sa.Double))
     op.add_column("monitor_alerts", sa.Column("answered_at", sa.Double))
     op.add_column("monitor_store", sa.Column("watched", sa.Double, nullable=False, server_default="0"))
@@ -32,6 +33,12 @@ def upgrade() -> None:
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
         sa.Column("progress", sa.BigInteger, nullable=False),
         sa.Column("digests", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "monitor_notices",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        sa.Column("payload", sa.LargeBinary, nullable=False),
+        sqlite_autoincrement=True,
     )
     _convert_states("monitor_users", "moved_ids", ", last_watched = last_seen, moved_ids = NULL")
     _convert_states("monitor_verdicts", "NULL", "")
@@ -68,7 +75,8 @@ def _convert_states(table: str, recent_ids: str, more_changes: str) -> None:
 def _converted(old: bytes, recent_ids: bytes, payloads: list[bytes]) -> bytes:
     try:
         k, risk, ids_counted, episode, alerted, cited_size = OLD_HEADER.unpack_from(old)
-        orjson.loads(old[OLD_HEADER.size : OLD_HEADER.size + cited_size])
+        evidence_at = OLD_HEADER.size + cited_size
+        cited = [[*own, None] for own in orjson.loads(old[OLD_HEADER.size : evidence_at])]
         case = b""
         if alerted:
             *_, alert = (own for own in map(orjson.loads, payloads) if own["episode"] == episode)
@@ -78,8 +86,11 @@ def _converted(old: bytes, recent_ids: bytes, payloads: list[bytes]) -> bytes:
     except (struct.error, TypeError, ValueError, KeyError):
         # With no checksum it stays a damaged state, which the service sets aside.
         return old
-    header = HEADER.pack(k, risk, ids_counted // ID_BLOCK, episode, len(case), len(recent_ids), cited_size)
-    body = header + case + recent_ids + old[OLD_HEADER.size :]
+    varied = orjson.dumps([None, 0.0, cited])
+    header = HEADER.pack(
+        k, risk, ids_counted // ID_BLOCK, episode, len(case), len(recent_ids), 0, 0, len(varied)
+    )
+    body = header + case + recent_ids + varied + old[evidence_at:]
     return body + xxh3_64_digest(body)
 
 
