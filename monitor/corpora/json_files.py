@@ -95,10 +95,15 @@ def _tables(document: Record) -> Iterator[list[Any]]:
     if {"columns", "data"} <= document.keys():
         with suppress(TypeError):
             yield [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
-    if _are_records(values):
-        yield values
-        if all(column.keys() == values[0].keys() for column in values):
-            yield [{name: column[row] for name, column in document.items()} for row in values[0]]
+    objects = {name: value for name, value in document.items() if type(value) is dict}
+    yield list(objects.values())
+    rows: dict[str, Record] = {}
+    for name, column in objects.items():
+        for row, cell in column.items():
+            rows.setdefault(row, {})[name] = cell
+    # pandas numbers the rows as a rule. A record's own objects, such as its user, have names for keys.
+    if all(row[:1].isdecimal() for row in rows) or len(objects) == len(document):
+        yield list(rows.values())
     lists = [value for value in values if _are_records(value)]
     yield [item for items in lists for item in items]
     yield from lists

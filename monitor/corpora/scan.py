@@ -138,7 +138,7 @@ class Scan:
                 block = []
         if block:
             yield self._counted(block, path, before)
-        self._judge(path, self._read - before + self._ignored - ignored_before)
+        self._judge(path, self._read - before, self._ignored - ignored_before)
 
     def _day_order(self, path: Path) -> bool | None:
         """Whether the day comes first, where only one order fits all of a file's dates."""
@@ -182,15 +182,15 @@ class Scan:
             raise MonitorError(f"{clashes[0]} and {path} both hold {user}. Give one copy of one collection.")
         earlier[self.chunk] = path
 
-    def _judge(self, path: Path, read: int) -> None:
+    def _judge(self, path: Path, read: int, ignored: int) -> None:
         """Refuse a file whose faults lie in its form, not in a few records."""
         alone, reasons = len(self.layout.files) == 1, self._incidents.reasons
         # A short history leaves some of its ten chunks empty.
-        if not read and not reasons and (alone or self.layout.chunk(path) is None):
+        if not (read or ignored or reasons) and (alone or self.layout.chunk(path) is None):
             raise NoWritings(path, "it holds no writings", "Give a file with at least one.")
         for reason, count in reasons.most_common():
             others = read - count if reason in BLEMISHES else read
-            if reason != "repeat" and count > others and (reason in _FAULTS_OF_FORM or not read):
+            if reason != "repeat" and count > others and (reason in _FAULTS_OF_FORM or not read + ignored):
                 way_out = _WAYS_OUT.get(reason, _MAP_FIELDS)
                 if alone or (reason not in _FOREIGN and count > 1 and reason != "deleted_user"):
                     first = self._incidents.first[reason]

@@ -52,7 +52,7 @@ def table_entries(path: Path, parser: RecordParser, notes: list[str]) -> Iterato
         gappy = names + sources["time"] + sources["label"]
         lines: Iterable[str] = chain(head[above + 1 :], file)
         unquoted = False
-        if _has_row_names(head[above:], delimiter, len(header)):
+        if _has_row_names(head[above:], delimiter, header):
             header = ["", *header]
             lines = (line.replace(_R_QUOTE, '""') for line in lines)
         elif delimiter == "\t" and path.is_file():
@@ -72,13 +72,14 @@ def table_entries(path: Path, parser: RecordParser, notes: list[str]) -> Iterato
                 yield line, record
 
 
-def _has_row_names(head: list[str], delimiter: str, width: int) -> bool:
+def _has_row_names(head: list[str], delimiter: str, header: list[str]) -> bool:
     """R's `write.table` begins each row with its number in quotes, and gives that column no name."""
-    header, *lines = head
-    if not (lines and header.startswith('"') and re.match(rf'"\d+"{re.escape(delimiter)}', lines[0])):
+    top, *lines = head
+    if not (lines and top.startswith('"') and re.match(rf'"\d+"{re.escape(delimiter)}', lines[0])):
         return False
-    first = csv.reader((line.replace(_R_QUOTE, '""') for line in lines), delimiter=delimiter)
-    return len(cells := next(first)) == width + 1 and bool(cells[-1])
+    cells = next(csv.reader((line.replace(_R_QUOTE, '""') for line in lines), delimiter=delimiter))
+    last_named = max(at for at, name in enumerate(header) if name)
+    return len(cells) == len(header) + 1 and any(cells[last_named + 1 :])
 
 
 def _find_header(path: Path, head: list[str], parser: RecordParser) -> tuple[int, str, list[str]]:

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from monitor.errors import MonitorError
+from monitor.messages import NoOneError, user_id
+
 Record = dict[str, Any]
 
 Found = list[Record] | None
@@ -71,8 +74,17 @@ def is_set(value: Any) -> bool:
 
 
 def named(platform: str, user: Any) -> str | None:
-    """A user's id that no other platform's user has."""
-    return f"{platform}:{user}".strip() if type(user) in (str, int) and user != "" else None
+    """A user's id that no other platform's user has.
+
+    >>> named("discord", 7.0), named("x", " wren"), named("x", None)
+    ('discord:7', 'x:wren', None)
+    """
+    try:
+        return f"{platform}:{user_id(user)}"
+    except NoOneError:
+        return NO_ONE
+    except MonitorError:
+        return None
 
 
 def lines(*texts: str | None) -> str:
@@ -92,5 +104,5 @@ def attempt(read: Callable[[Record], Found], record: Any) -> Found:
     """A record that only looks like a platform's is left to the usual names, or to be rejected."""
     try:
         return read(record)
-    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError):
         return None

@@ -7,8 +7,8 @@ from monitor.platforms.markup import CHAT_QUOTE, without_quotes
 
 # The API's numbers and the exporter's names for a message and a reply. The rest are joins, pins and such.
 _WRITTEN = (None, 0, 19, "Default", "Reply")
-_DELETED_USER = re.compile(r"Deleted User(?:#0000)?")
-_DELETED_USERS_ID = "456226577798135808"
+_DELETED_USER = re.compile(r"\s*Deleted\sUser(?:#0000)?\s*")
+_DELETED_USERS_ID = "discord:456226577798135808"
 
 
 def _unwrap(record: Record) -> Found:
@@ -41,7 +41,7 @@ def _event(name: str | None, data: Record) -> Found:
 def _message(message: Record) -> Found:
     author = message["author"]
     user, name = named("discord", author["id"]), first(author, "username", "name") or ""
-    if author["id"] == _DELETED_USERS_ID or _DELETED_USER.fullmatch(name):
+    if user == _DELETED_USERS_ID or _DELETED_USER.fullmatch(name):
         user = NO_ONE
     is_forward = message.get("message_snapshots") or at(message, "reference.type") == "Forward"
     if first(author, "bot", "isBot") or message.get("webhook_id") or (is_forward and not message["content"]):

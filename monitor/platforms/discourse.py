@@ -11,7 +11,7 @@ from monitor.platforms.markup import MARKDOWN_QUOTE, html_text, without_quotes
 
 _QUOTE_TAG = re.compile(r"\[(/?)quote\b[^\[\]]*\]", re.IGNORECASE)
 # Other types are moderators' actions, notices and whispers among staff.
-_REGULAR = (None, 1, "1")
+_REGULAR = 1
 
 
 def _bare_post(record: Record) -> Found:
@@ -44,36 +44,41 @@ def _unwrap(record: Record) -> Found:
 
 def _post(post: Record, event: str | None = None, forum: str = "") -> Found:
     # The system's and bots' accounts have ids below zero.
-    if str(post.get("user_id")).startswith("-") or first(post, "post_type") not in _REGULAR:
+    if str(post.get("user_id")).startswith("-") or _number(post, "post_type") not in (None, _REGULAR):
         return []
     if post.get("topic_archetype") == "private_message":
         return []
     values = {"user": _user(post, forum), "id": post.get("id"), "time": post.get("created_at")}
     if event == "post_destroyed" or is_set(post.get("deleted_at")) or is_set(post.get("user_deleted")):
         return [values | {"action": "delete", "time": first(post, "deleted_at", "updated_at")}]
-    if event == "post_edited" or int(first(post, "version") or 1) > 1:
+    if event == "post_edited" or (_number(post, "version") or 1) > 1:
         values["action"] = "edit"
         if event == "post_edited":
             values["time"] = first(post, "updated_at", "created_at")
     # A topic's title is in the words of its first post's author.
-    number = str(first(post, "post_number"))
-    title = first(post, "title", "topic_title") if number == "1" else None
+    number = _number(post, "post_number")
+    title = first(post, "title", "topic_title") if number == 1 else None
     cooked = first(post, "cooked")
     link = first(post, "post_url", "url") or (post.get("id") and f"/p/{post['id']}")
     return [
         values
         | {
-            "title": first(post, "title") if number == "None" else title,
+            "title": first(post, "title") if number is None else title,
             "text": html_text(cooked) if cooked else _own_words(post.get("raw") or ""),
             "url": urljoin(f"{forum}/", link) if link else None,
         }
     ]
 
 
+def _number(post: Record, key: str) -> float | None:
+    return float(post[key]) if is_set(post.get(key)) else None
+
+
 def _user(record: Record, forum: str) -> str | None:
     if (name := first(record, "username", "user_id")) is None:
         return NO_ONE if record.keys() & {"username", "user_id"} else None
-    return named("discourse", f"{name}@{host}" if (host := urlsplit(forum).hostname) else name)
+    user, host = named("discourse", name), urlsplit(forum).hostname
+    return f"{user}@{host}" if user and host else user
 
 
 def _own_words(raw: str) -> str:

@@ -39,9 +39,9 @@ def _user(status: Record) -> str | None:
 
 def _status(status: Record, edited: bool = False) -> Found:
     user = _user(status)
-    if first(status, "reblog", "reblog.id") or is_set(at(status, "account.bot")):
+    if is_set(first(status, "reblog", "reblog.id")) or is_set(at(status, "account.bot")):
         return []
-    edited_at = first(status, "edited_at")
+    edited_at = status["edited_at"] if is_set(status.get("edited_at")) else None
     return [
         {
             "user": user,

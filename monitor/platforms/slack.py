@@ -7,8 +7,8 @@ from monitor.platforms.markup import unescaped
 
 # The other subtypes are bots' messages, joins, topics and such.
 _WRITTEN = (None, "thread_broadcast", "reply_broadcast", "file_share", "me_message")
-_TS = re.compile(r"\d{9,10}\.\d+")
-_QUOTE = re.compile(r"^&gt;&gt;&gt;(?s:.*)|^&gt;(?![_.:]\S).*\n?", re.MULTILINE)
+_TS = re.compile(r"\s*\d{9,10}\.\d+\s*")
+_QUOTE = re.compile(r"^ ?&gt;&gt;&gt;(?s:.*)|^ ?&gt;(?![_.:]\S).*\n?", re.MULTILINE)
 # <@U01>, <#C01|general>, <!here>, <https://example.org|a label>
 _REFERENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 
@@ -50,7 +50,7 @@ def _message(message: Record, channel: object) -> list[Record]:
         return []
     if message.get("user") == "USLACKBOT":
         return []
-    ts, text = str(message["ts"]), _QUOTE.sub("", message["text"]).strip()
+    ts, text = str(message["ts"]).strip(), _QUOTE.sub("", message["text"]).strip()
     text = _REFERENCE.sub(lambda found: found[2] or found[1], text)
     return [
         {

@@ -7,6 +7,7 @@ from monitor.platforms.base import Found, Platform, Reader, Record, at, each, fi
 
 _NEW = ("message", "channel_post", "business_message")
 _FORWARDED = frozenset(("forward_origin", "forward_date", "forwarded_from"))
+_CHANNELS = 10**12
 _QUOTES = ("blockquote", "expandable_blockquote", "MessageEntityBlockquote")
 
 
@@ -41,7 +42,7 @@ def _message(message: Record, action: str | None = None) -> Found:
     link = f"https://t.me/{chat['username']}/{number}" if "username" in chat else _link(chat["id"], number)
     return [
         {
-            "user": named("telegram", _bare(author["id"])),
+            "user": named("telegram", author["id"]),
             "id": f"{_bare(chat['id'])}/{number}",
             "text": _unquoted(text, first(message, "entities", "caption_entities")),
             "time": message.get("date"),
@@ -52,7 +53,7 @@ def _message(message: Record, action: str | None = None) -> Found:
 
 
 def _exported(message: Record, chat: Record) -> Found:
-    if message["type"] != "message" or message.keys() & _FORWARDED:
+    if message["type"] == "service" or message.keys() & _FORWARDED:
         return []
     text = message["text"]
     if isinstance(text, list):
@@ -62,7 +63,7 @@ def _exported(message: Record, chat: Record) -> Found:
     has_links = chat.get("type", "").endswith(("supergroup", "channel"))
     return [
         {
-            "user": named("telegram", _bare(message["from_id"])),
+            "user": named("telegram", _author(message["from_id"])),
             "id": f"{chat['id']}/{message['id']}" if chat else message["id"],
             "text": text,
             # `date` is in the zone of whoever made the export.
@@ -76,16 +77,14 @@ def _exported(message: Record, chat: Record) -> Found:
 def _from_telethon(message: Record) -> Found:
     if message["_"] != "Message" or message.get("fwd_from"):
         return []
-    chat, author = (
-        first(peer, "user_id", "chat_id", "channel_id")
-        for peer in (message["peer_id"], message.get("from_id") or message["peer_id"])
-    )
+    sender = message.get("from_id") or message["peer_id"]
+    chat, author = (first(peer, "user_id", "chat_id", "channel_id") for peer in (message["peer_id"], sender))
     # In a private chat, the account's own messages name no sender.
     if message.get("out") and not message.get("from_id"):
         return []
     return [
         {
-            "user": named("telegram", author),
+            "user": named("telegram", _author(f"channel{author}") if "channel_id" in sender else author),
             "id": f"{chat}/{message['id']}",
             "text": _unquoted(message["message"], message.get("entities")),
             "time": message.get("date"),
@@ -95,13 +94,20 @@ def _from_telethon(message: Record) -> Found:
     ]
 
 
-def _bare(peer: Any) -> str:
-    """One number for a user or a chat, which the export and the Bot API each give a prefix.
+def _author(peer: Any) -> int:
+    """The Bot API's id for an export's. A channel can have the same number as a user, so it is shifted.
 
-    >>> _bare("user77"), _bare("channel1234567890"), _bare(-1001234567890)
-    ('77', '1234567890', '1234567890')
+    >>> _author("user77"), _author("channel77")
+    (77, -1000000000077)
     """
-    return str(abs(int(str(peer).removeprefix("user").removeprefix("channel"))) % 10**12)
+    kind, _, channel = str(peer).partition("channel")
+    return -_CHANNELS - int(channel) if channel else int(kind.removeprefix("user"))
+
+
+def _bare(chat: Any) -> int:
+    """A chat's number as exports and links have it."""
+    number = int(chat)
+    return -number - _CHANNELS if number < -_CHANNELS else abs(number)
 
 
 def _link(chat: Any, number: Any) -> str:
@@ -113,8 +119,8 @@ def _unquoted(text: str, entities: list[Record] | None) -> str:
         return text
     # Offsets count UTF-16 code units.
     units = bytearray(text.encode("utf-16-le"))
-    for quote in sorted(quotes, key=lambda own: -own["offset"]):
-        del units[2 * quote["offset"] : 2 * (quote["offset"] + quote["length"])]
+    for start, length in sorted(((int(own["offset"]), int(own["length"])) for own in quotes), reverse=True):
+        del units[2 * start : 2 * (start + length)]
     return units.decode("utf-16-le", "replace").strip()
 
 

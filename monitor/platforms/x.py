@@ -5,7 +5,7 @@ A user is their number, but `x:NAME` in version 1.1 and in snscrape's records.
 
 import re
 
-from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, is_set, named
+from monitor.platforms.base import Found, Platform, Reader, Record, each, first, is_set, named
 from monitor.platforms.markup import unescaped
 
 # The longest first: `text` is cut wherever one of the others is there.
@@ -13,19 +13,13 @@ _TEXTS = (
     *("note_tweet.text", "extended_tweet.full_text", "full_text", "raw_content"),
     *("text", "tweet", "content"),
 )
+# twarc-csv puts the original's text in a retweet's row, so only these marks tell the two apart.
 _RETWEETS = ("retweeted_status", "retweeted_status.id", "retweeted_tweet", "referenced_tweets.retweeted.id")
 _RETWEET_FLAGS = ("retweet", "is_retweet")
 _RETWEET_TEXT = re.compile(r"RT @\w+:")
 _OWN_KEYS = {
     *("id_str", "tweet_id", "edit_history_tweet_ids", "referenced_tweets", "note_tweet", "extended_tweet"),
-    *(
-        "public_metrics",
-        "retweet_count",
-        "retweets_count",
-        "retweeted_status",
-        "retweeted_tweet",
-        "is_retweet",
-    ),
+    *("public_metrics", "retweet_count", "retweets_count", "is_retweet", *_RETWEETS),
 }
 _NOTICES = (
     *("limit", "scrub_geo", "status_withheld", "withheld", "drop", "undrop", "tweet_edit", "user_withheld"),
@@ -44,14 +38,14 @@ def _unwrap(record: Record) -> Found:
 
 
 def _bare_tweet(record: Record) -> Found:
-    if (
-        record.keys() & _OWN_KEYS
-        or {"conversation_id", "tweet"} <= record.keys()
-        or at(record, "user.screen_name")
-    ):
+    user = record.get("user")
+    is_twints = "conversation_id" in record and "tweet" in record
+    if is_twints or not _OWN_KEYS.isdisjoint(record) or (type(user) is dict and "screen_name" in user):
         return _tweet(record)
     # Any table of texts may be tweets, and this mark has no other meaning.
-    return [] if _RETWEET_TEXT.match(first(record, *_TEXTS)) else None
+    return (
+        [] if _RETWEET_TEXT.match(record.get("text") or record.get("tweet") or record["full_text"]) else None
+    )
 
 
 def _notice(record: Record) -> Found:
@@ -77,12 +71,14 @@ def _tweet(tweet: Record) -> Found:
     references = tweet.get("referenced_tweets")
     if (
         _RETWEET_TEXT.match(text)
-        or is_set(first(tweet, *_RETWEETS, *_RETWEET_FLAGS))
+        or any(is_set(tweet.get(key)) for key in _RETWEETS + _RETWEET_FLAGS if key in tweet)
         or (isinstance(references, list) and any(own["type"] == "retweeted" for own in references))
     ):
         return []
     if not text and "text" not in tweet:
         return None
+    if "__twarc.version" in tweet:
+        text = text.replace("\\n", "\n")
     own_id = first(tweet, "id_str", "id", "tweet_id", "status_id")
     # Each edit is a tweet with a new id, and lists the first one's.
     first_id = first(tweet, "edit_history_tweet_ids.0", "edit_history.initial_tweet_id") or own_id

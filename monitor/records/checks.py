@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from datetime import datetime
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from monitor.messages import DELETIONS, WRITING, Writing
+from monitor.messages import DELETIONS, WRITING, Action, Writing
 from monitor.platforms.base import Record
 from monitor.records.faults import MAX_RECORD_BYTES, BadRecord
 from monitor.records.times import day_orders, read_time
@@ -23,6 +23,7 @@ BLEMISHES = {
     "(to delete, give --field action=action)",
 }
 
+_ACTIONS = get_args(Action)
 _LONGEST_URL = 2048
 _validate = WRITING.validator.validate_python
 
@@ -68,30 +69,40 @@ def checked(
         text = title = url = None
     elif text is None and not title:
         return BadRecord("no_text")
-    times = get("time") or ()
-    moment = next(filter(None, map(read_time, times)), None)
-    ambiguous = [] if moment else [time for time in times if len(day_orders(time)) > 1]
-    if ambiguous:
-        moment = read_time(ambiguous[0], day_first())
+    times, score = get("time"), get("score")
     fields = {
         "user": values["user"],
-        "action": action,
+        "action": action if action in _ACTIONS else None,
         "text": "" if text is None else text,
         "id": get("id"),
-        "time": moment,
+        "time": times[0] if times else None,
         "title": title,
-        "url": url if _is_link(url) else None,
-        "score": _number(get("score")),
+        "url": url if url and _is_link(url) else None,
+        "score": None if score is None else _number(score),
     }
     try:
         writing: Writing = _validate(fields)
-    except ValidationError as error:
-        return BadRecord(_reason(error))
-    if times and not moment:
-        blemish("ambiguous_time" if ambiguous else "bad_time")
+    except ValidationError:
+        try:
+            writing = _validate(fields | {"time": None})
+        except ValidationError as error:
+            return BadRecord(_reason(error))
+        writing.time = _moment(values["time"], day_first, blemish)
     if len(writing.text) + len(writing.title or "") > SURELY_SMALL:
         return writing if len(to_record(writing)) <= MAX_RECORD_BYTES else BadRecord("too_large")
     return writing
+
+
+def _moment(
+    times: list[Any], day_first: Callable[[], bool | None], blemish: Callable[[str], None]
+) -> datetime | None:
+    if moment := next(filter(None, map(read_time, times)), None):
+        return moment
+    ambiguous = [time for time in times if len(day_orders(time)) > 1]
+    if ambiguous and (moment := read_time(ambiguous[0], day_first())):
+        return moment
+    blemish("ambiguous_time" if ambiguous else "bad_time")
+    return None
 
 
 def _is_link(url: Any) -> bool:
@@ -99,10 +110,10 @@ def _is_link(url: Any) -> bool:
 
 
 def _number(score: Any) -> float | None:
-    if score is not None:
-        with suppress(TypeError, ValueError, OverflowError):
-            return float(score) if math.isfinite(float(score)) else None
-    return None
+    try:
+        return float(score) if math.isfinite(float(score)) else None
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _reason(error: ValidationError) -> str:

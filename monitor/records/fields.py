@@ -64,11 +64,13 @@ class Fields:
 
     def values(self, record: Record, sources: Sources) -> Record:
         """Each field's value as it was written. That of `time` is a list of the spellings to try."""
-        values = {
-            name: first_filled(record, paths, blank=name in ("text", "title"))
-            for name, paths in sources.items()
-            if paths and name != "time"
-        }
+        values: Record = {}
+        for name, paths in sources.items():
+            if paths and name != "time":
+                value = record.get(paths[0])
+                # Most values are strings that begin with no space, and need no closer look.
+                is_plain = type(value) is str and value[:1] not in SPACES
+                values[name] = value if is_plain else first_filled(record, paths, name in ("text", "title"))
         if self._is_html and isinstance(values.get("text"), str):
             values["text"] = html_text(values["text"])
         times = [time for path in sources["time"] if (time := first_filled(record, [path])) is not None]

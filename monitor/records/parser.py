@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Annotated, Any, get_args
+from operator import attrgetter
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, Json, TypeAdapter
 
 from monitor.errors import MonitorError
-from monitor.messages import Action, Writing
+from monitor.messages import Writing
 from monitor.platforms import bluesky
 from monitor.platforms.base import NO_ONE, Record
 from monitor.records.checks import BLEMISHES, SURELY_SMALL, checked, is_plain, own_action, plain_writing
@@ -80,22 +81,11 @@ class RecordParser:
         keys = tuple(record)
         sources = self._fields.sources(keys)
         usual = self._fields.values(record, sources)
-        if (claim := self._claim(record, keys, usual)) is None:
-            if "action" not in self._fields.paths:
-                usual["action"] = own_action(usual, self.on_blemish)
-            elif usual.get("action") not in get_args(Action):
-                usual["action"] = None
-            found = checked(usual, self.day_first, self.on_blemish)
-            if type(found) is Writing:
-                self._remarks.look_at(record, keys, sources, self._fields.paths)
-            return [found]
-        self._remarks.once(f"Read records as {claim.platform.title}'s.")
-        merged = (self._merged(values, usual, claim) for values in claim.found)
-        return [
-            checked(values, self.day_first, self.on_blemish)
-            for values in merged
-            if self._platforms.attribute(claim.platform, values)
-        ]
+        claim = self._claim(record, keys, usual)
+        found = self._claimed(claim, usual) if claim else [self._unclaimed(usual)]
+        if self._remarks.is_looking(keys) and (not claim or claim.is_post):
+            self._remark_on(record, sources, found, is_claimed=bool(claim))
+        return found
 
     def writings(self, record: Record) -> list[Writing]:
         """As `read`, but a bad record is raised. A page's bad items are left out, and cost no other."""
@@ -165,6 +155,34 @@ class RecordParser:
         return self._platforms.read(
             record, keys, type(usual.get("user")) in _IDS and type(usual.get("text")) is str
         )
+
+    def _remark_on(
+        self, record: Record, sources: Sources, found: list[Writing | BadRecord], is_claimed: bool
+    ) -> None:
+        if found and isinstance(writing := found[0], Writing):
+            if not is_claimed:
+                self._remarks.name_sources(sources)
+            texts = not is_claimed and "text" not in self._fields.paths
+            times = not writing.time and "time" not in self._fields.paths
+            self._remarks.look_for(record, sources, texts, times)
+
+    def _unclaimed(self, values: Record) -> Writing | BadRecord:
+        if "action" in values and "action" not in self._fields.paths:
+            values["action"] = own_action(values, self.on_blemish)
+        return checked(values, self.day_first, self.on_blemish)
+
+    def _claimed(self, claim: Claim, usual: Record) -> list[Writing | BadRecord]:
+        self._remarks.once(f"Read records as {claim.platform.title}'s.")
+        merged = (self._merged(values, usual, claim) for values in claim.found)
+        found = [
+            checked(values, self.day_first, self.on_blemish)
+            for values in merged
+            if self._platforms.attribute(claim.platform, values)
+        ]
+        # An API's page has the newest first, and the service sorts nothing.
+        if len(found) > 1 and all(isinstance(own, Writing) and own.time for own in found):
+            found.sort(key=attrgetter("time"))
+        return found
 
     def _merged(self, values: Record, usual: Record, claim: Claim) -> Record:
         """A platform's values, with a mapping's above them and those under the usual names in their gaps."""

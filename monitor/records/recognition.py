@@ -7,12 +7,18 @@ from typing import NamedTuple
 from monitor.errors import MonitorError
 from monitor.platforms import PLATFORMS
 from monitor.platforms.base import Platform, Reader, Record, attempt
-from monitor.records.fields import Keys, cached_by_keys
+from monitor.records.fields import Keys, cached_by_keys, plain_name
 
 NO_PLATFORM = "none"
 REMEMBERED_AUTHORS = 100_000
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\s-]+")
+_SHAPES_KEYS = {
+    plain_name(key): key
+    for platform in PLATFORMS.values()
+    for shape in platform.post.shapes
+    for key in shape.split()
+}
 
 
 class Claim(NamedTuple):
@@ -76,7 +82,8 @@ class Recogniser:
 
 
 def _snake_case(keys: Keys) -> Keys:
-    return tuple(_WORD_BREAK.sub("_", str(key).strip()).lower() for key in keys)
+    names = (str(key).strip() for key in keys)
+    return tuple(_SHAPES_KEYS.get(plain_name(name)) or _WORD_BREAK.sub("_", name).lower() for name in names)
 
 
 def _fits(reader: Reader, keys: Keys, least: int = 1) -> bool:

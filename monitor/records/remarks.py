@@ -1,16 +1,17 @@
 """Telling the operator how records were read, and what was left unread. Only fields' names are told."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
 from monitor.platforms.base import Record
-from monitor.records.fields import Keys, Sources, first_filled, plain_name
+from monitor.records.fields import Keys, Sources, plain_name
 from monitor.records.times import read_time
 
 # Looking costs more than reading, so it stops after so many records of a shape, and so many shapes.
 _RECORDS, _SHAPES, _FIELDS = 100, 100, 200
+_REMARKS = 200
 _TEXT_NAME = re.compile(r"(?:text|body|content|message|comment|caption|description|html|raw|msg|tweet)$")
 _TIME_NAME = re.compile(r"time|date|created|posted|published|when|utc|epoch")
 _PROSE = re.compile(r"(?:\S+\s+){4}\S")
@@ -28,28 +29,32 @@ class Remarks:
         self._looked: dict[int, int] = {}
 
     def once(self, remark: str, warning: bool = False) -> None:
-        if remark not in self._said and len(self._said) < _SHAPES:
+        if remark not in self._said and len(self._said) < _REMARKS:
             self._said.add(remark)
             (self._warn if warning else self._say)(remark)
 
-    def look_at(self, record: Record, keys: Keys, sources: Sources, mapped: Mapping[str, str]) -> None:
-        """Of a record that no platform claims, and that gave a writing. A mapped field was chosen."""
-        looked = self._looked.get(shape := hash(keys), 0)
-        if looked >= _RECORDS or (not looked and len(self._looked) >= _SHAPES):
-            return
-        self._looked[shape] = looked + 1
-        if not looked and any(paths[0] != name for name, paths in sources.items() if paths):
-            read = (f'{name} from "{paths[0]}"' for name, paths in sources.items() if paths)
-            self.once(f"Read {', '.join(read)}.")
+    def is_looking(self, keys: Keys) -> bool:
+        """Whether too few records with these keys have been looked at."""
+        looked = self._looked.get(hash(keys))
+        return len(self._looked) < _SHAPES if looked is None else looked < _RECORDS
+
+    def name_sources(self, sources: Sources) -> None:
+        read = {name: paths[0] for name, paths in sources.items() if paths}
+        if any(name != path for name, path in read.items()):
+            self.once("Read " + ", ".join(f'{name} from "{path}"' for name, path in read.items()) + ".")
+
+    def look_for(self, record: Record, sources: Sources, texts: bool, times: bool) -> None:
+        """Name the record's unread fields that look like texts, or like times."""
+        shape = hash(tuple(record))
+        self._looked[shape] = self._looked.get(shape, 0) + 1
         used = {path for paths in sources.values() for path in paths}
-        has_time = "time" in mapped or first_filled(record, sources["time"]) is not None
         for path, value in islice(_leaves(record), _FIELDS):
             if path in used:
                 continue
             name = plain_name(path)
-            if "text" not in mapped and isinstance(value, str) and _is_likely_text(name, value.strip()):
+            if texts and isinstance(value, str) and _is_likely_text(name, value.strip()):
                 self._unread(path, "text")
-            elif not has_time and _is_likely_time(name, value):
+            elif times and _is_likely_time(name, value):
                 self._unread(path, "time")
 
     def _unread(self, path: str, field: str) -> None:

@@ -203,6 +203,7 @@ DISCOURSE = [
     (BARE | {"raw": f'[quote="a, post:1"]\n[quote]{THEIRS}[/quote]{THEIRS}\n[/quote]\n{OWN}'}, [REPLY]),
     (BARE | {"raw": OWN, "title": THEIRS}, [REPLY.model_copy({"user": "7"})]),
     ({"title": THEIRS, "user_id": 1, "post_stream": {"posts": [COOKED]}}, [REPLY]),
+    (COOKED | {"username": " wren", "post_number": 1.0, "topic_title": None, "version": 1.0}, [REPLY]),
     ({"post": COOKED}, [REPLY]),
     (FORUM | {"event": "post_edited", "post": COOKED}, [edited(HOOKED)]),
     (FORUM | {"event": "post_destroyed", "post": COOKED}, [deleted(HOOKED, LATER)]),
@@ -273,6 +274,10 @@ TELEGRAM = [
     ({"update_id": 1, "message": SENT | {"text": OWN, "from": {"id": 5, "is_bot": True}}}, []),
     ({"update_id": 1, "message_reaction": {}}, []),
     (GROUP, [TELEGRAM_POST]),
+    (
+        GROUP | {"messages": [EXPORTED | {"from_id": "channel77"}]},
+        [TELEGRAM_POST.model_copy({"user": "telegram:-1000000000077"})],
+    ),
     ({"chats": {"list": [GROUP]}}, [TELEGRAM_POST]),
     (PEERS | {"_": "Message", "id": 6, "date": ISO, "message": OWN}, [TELEGRAM_POST]),
 ]

@@ -1,0 +1,112 @@
+"""Platforms' records through files, the service and `Monitor`."""
+
+import json
+
+import pytest
+
+from monitor.api import Monitor
+from monitor.corpora.read import read_corpus, stream_writings
+from monitor.errors import MonitorError
+from monitor.service.run import serve_file
+from tests.corpora.formats import lines, put
+from tests.platforms import samples
+from tests.platforms.samples import ISO, OWN, THEIRS, UNIX
+
+RETWEET = samples.V2 | {"text": f"RT @a: {THEIRS}"}
+LIKE = samples.v1("commit", samples.commit(collection="app.bsky.feed.like", record=samples.LIKE))
+PAGE = {
+    "data": [
+        samples.V2 | {"id": "10", "edit_history_tweet_ids": ["10"], "created_at": samples.LATER},
+        samples.V2,
+    ]
+}
+MIXED = [samples.STATUS, LIKE, PAGE, RETWEET, samples.COOKED, {"user": "wren", "text": OWN}]
+USERS = ["wren@a.example", "77", "77", "discourse:wren", "wren"]
+
+
+def test_a_mixed_feed_reads_the_same_everywhere(trained, tmp_path):
+    path = put(tmp_path / "feed.jsonl", lines(*MIXED))
+    corpus = read_corpus(path)
+    assert [writing.user for writing in corpus.writings] == USERS
+    assert [writing.id for writing in corpus.writings[1:3]] == ["9", "10"]
+    assert list(stream_writings(path)) == corpus.writings
+    assert corpus.notes[-1].startswith("Ignored 2 records")
+
+    totals = serve_file(trained, path, tmp_path / "store.db")
+    assert (totals.writings, totals.ignored, totals.rejects) == (5, 2, {})
+    assert serve_file(trained, path, tmp_path / "store.db").writings == 0
+
+    assessments = Monitor(trained.engine()).observe_many(MIXED)
+    assert [own.ignored for own in assessments] == [False, True, False, False, True, False, False]
+    assert [own.user for own in assessments if not own.ignored] == USERS
+
+
+def test_observe_takes_one_writing_or_none(trained):
+    monitor = Monitor(trained.engine())
+    assert monitor.observe(samples.STATUS).user == "wren@a.example"
+    assert (monitor.observe(LIKE).ignored, monitor.observe(LIKE).alert) == (True, None)
+    with pytest.raises(MonitorError, match="observe_many"):
+        monitor.observe(PAGE)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_export_may_be_larger_than_a_record(indent, tmp_path):
+    messages = [samples.EXPORTED | {"id": number, "text": "x" * 10_000} for number in range(60)]
+    path = put(tmp_path / "result.json", json.dumps(samples.GROUP | {"messages": messages}, indent=indent))
+    assert len(read_corpus(path).writings) == 60
+
+
+TABLES = {
+    "twarc-csv": (
+        "id,referenced_tweets.retweeted.id,author_id,created_at,text,author.username,__twarc.version\n"
+        f"8,1,5,{ISO},{THEIRS},a,2\n9,,77,{ISO},Rain\\nagain,wren,2\n",
+        ("77", "Rain\nagain"),
+    ),
+    "twint": (
+        "id,conversation_id,date,time,user_id,username,tweet,retweet\n"
+        f"8,8,2024-03-05,10:00:00,5,a,{THEIRS},True\n9,9,2024-03-05,10:00:00,77,wren,{OWN},False\n",
+        ("77", OWN),
+    ),
+    "Watchful1": (
+        "author,score,created,link,body\nu/AutoModerator,1,2024-03-05 10:00,,Rules\n"
+        f'u/wren,3,2024-03-05 10:00,https://www.reddit.com/r/a/comments/b/_/c/,"> {THEIRS}\n\n{OWN}"\n',
+        ("u/wren", OWN),
+    ),
+    "RedditExtractoR 2": (
+        f"subreddit,author,user,comment,title,timestamp\nrain,other,wren,{OWN},{THEIRS},{UNIX}\n",
+        ("wren", OWN),
+    ),
+    "DiscordChatExporter": (
+        f"AUTHORID,Author,Date,Content,Attachments\n"
+        f"5,Deleted User#0000,{ISO},{THEIRS},\n77,wren,{ISO},{OWN},\n",
+        ("wren", OWN),
+    ),
+    "Data Explorer": (
+        f"Username,Raw,Created At,deleted_at\nwren,[quote]{THEIRS}[/quote]{OWN},{ISO},NULL\n",
+        ("discourse:wren", OWN),
+    ),
+    "flattened statuses": (
+        f"id,created_at,account.acct,content,reblog,edited_at\n5,{ISO},wren@a.example,<p>{OWN}</p>,NA,NA\n",
+        ("wren@a.example", OWN),
+    ),
+}
+
+
+@pytest.mark.parametrize("tool", TABLES)
+def test_tools_tables(tool, tmp_path):
+    content, expected = TABLES[tool]
+    [writing] = read_corpus(put(tmp_path / "w.csv", content)).writings
+    assert (writing.user, writing.text) == expected
+    assert (writing.time.timestamp(), writing.title, writing.score, writing.action) == (
+        UNIX,
+        None,
+        None,
+        None,
+    )
+
+
+def test_unread_columns_are_named_in_a_platforms_table_too(tmp_path):
+    titles = put(tmp_path / "a.csv", "author,subreddit,title,post_text\nwren,rain,Today,Wet\n")
+    assert '"post_text" looks like a text' in read_corpus(titles).notes[-1]
+    undated = put(tmp_path / "b.csv", "author,subreddit,body,comm_date\nwren,rain,Wet,2024-03-05\n")
+    assert '"comm_date" looks like a time' in read_corpus(undated).notes[-1]
