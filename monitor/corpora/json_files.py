@@ -75,7 +75,7 @@ def _load(path: Path) -> list[Any] | Record | None:
 
 def _items(path: Path, document: Record, parser: RecordParser) -> list[Any]:
     """The records in a document that is one object."""
-    if is_thread(document) or parser.recognises(document):
+    if is_thread(document) or parser.is_one_record(document):
         return [document]
     for items in _tables(document):
         if _are_records(items) and parser.knows_header(tuple(items[0])):

@@ -31,8 +31,8 @@ class Platform(NamedTuple):
     envelope: Reader | None = None
     """For an event, a page or an export, which has its posts inside it."""
     deletions_name_no_author: bool = False
-    keeps_usual_user: bool = True
-    """Whether a post that the usual names can read keeps their user, under whom a store may hold evidence."""
+    takes_usual_names: bool = True
+    """Whether a post's fields under the usual names, such as `author`, are its writer's."""
 
 
 def at(value: Any, path: str) -> Any:

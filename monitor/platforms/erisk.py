@@ -12,7 +12,11 @@ def _discussion(record: Record) -> Found:
     """An item of the lab's discussions names its target. A thread on disk may mark the target's comments."""
     marked = marked_authors(record)
     target = record.get("target_subject") or min(marked, default=None)
-    return None if target is None else [thread_values(record, name(target), marked)]
+    if target is None:
+        return None
+    # The round's number is the order, and a date would override it.
+    is_numbered = isinstance(record.get("number"), int)
+    return [thread_values(record, name(target), marked) | ({"time": None} if is_numbered else {})]
 
 
 def thread_values(thread: Record, target: str | None, marked: Collection[str]) -> Record:
@@ -57,5 +61,5 @@ PLATFORM = Platform(
     "erisk",
     "the eRisk lab",
     Reader(_discussion, ("target_subject", "submission comments")),
-    keeps_usual_user=False,
+    takes_usual_names=False,
 )

@@ -83,7 +83,9 @@ class RecordParser:
         usual = self._fields.values(record, sources)
         claim = self._claim(record, keys, usual)
         found = self._claimed(claim, usual) if claim else [self._unclaimed(usual)]
-        if self._remarks.is_looking(keys) and (not claim or claim.is_post):
+        if self._remarks.is_looking(keys) and (
+            not claim or (claim.is_post and claim.platform.takes_usual_names)
+        ):
             self._remark_on(record, sources, found, is_claimed=bool(claim))
         return found
 
@@ -134,10 +136,11 @@ class RecordParser:
     def sources(self, keys: Keys) -> Sources:
         return self._fields.sources(keys)
 
-    def recognises(self, record: Record) -> bool:
-        """Whether the record is a platform's."""
+    def is_one_record(self, record: Record) -> bool:
+        """Whether the object names a user or is a platform's, and so is no mere holder of records."""
         keys = tuple(record)
-        return self._claim(record, keys, self._fields.values(record, self.sources(keys))) is not None
+        usual = self._fields.values(record, self.sources(keys))
+        return type(usual.get("user")) in _IDS or self._claim(record, keys, usual) is not None
 
     def times(self, record: Record) -> list[Any]:
         """The record's times under the usual or mapped names, as they were written."""
@@ -187,11 +190,12 @@ class RecordParser:
     def _merged(self, values: Record, usual: Record, claim: Claim) -> Record:
         """A platform's values, with a mapping's above them and those under the usual names in their gaps."""
         values["time"] = [] if values.get("time") in (None, "") else [values["time"]]
-        if claim.is_post:
+        if claim.is_post and claim.platform.takes_usual_names:
             values["time"] += usual["time"]
             values["id"] = values.get("id") or usual.get("id")
+            # A store may hold evidence under the user that the usual names give, so that one is kept.
             user, has_words = values.get("user"), type(usual.get("text")) is str or usual.get("title")
-            if claim.platform.keeps_usual_user and user != NO_ONE and type(usual.get("user")) in _IDS:
+            if user != NO_ONE and type(usual.get("user")) in _IDS:
                 values["user"] = usual["user"] if has_words else user or usual["user"]
         for name, path in self._fields.paths.items():
             if not path or usual.get(name) not in (None, []):

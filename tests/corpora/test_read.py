@@ -96,6 +96,10 @@ def test_documents_that_hold_records(document, indent, tmp_path):
     assert texts(put(tmp_path / "w.json", json.dumps(document, indent=indent))) == ["one", "two"]
 
 
+def test_a_document_that_is_one_record_is_not_searched_for_others(tmp_path):
+    assert texts(put(tmp_path / "w.json", json.dumps(ONE | {"parent": TWO, "replies": [TWO]}))) == ["one"]
+
+
 def test_zones_count_in_the_order(tmp_path):
     content = lines(
         ONE | {"time": "2024-01-01T10:00:00"}, ONE | {"text": "first", "time": "2024-01-01T11:00+02:00"}

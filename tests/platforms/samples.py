@@ -308,7 +308,7 @@ SLACK = [
 DISCUSSION = {"submissionId": "s1", "author": "other", "date": ISO, "title": THEIRS, "body": THEIRS}
 ERISK = [
     (DISCUSSION | {"targetSubject": "s7", "comments": [{"author": "s7", "body": OWN}]}, [wrote("s7", "s1")]),
-    (DISCUSSION | {"targetSubject": "s7", "comments": []}, [wrote("s7", "s1", text="")]),
+    (DISCUSSION | {"targetSubject": "s7", "number": 3}, [wrote("s7", "s1", text="", time=None)]),
 ]
 
 SAMPLES = {
