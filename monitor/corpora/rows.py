@@ -9,6 +9,9 @@ from monitor.errors import MonitorError
 Row = tuple[int, list[str], bool]
 """A row's first line, its cells, and whether a lone carriage return ends it."""
 
+# In words.
+_LONGEST_NAME = 3
+
 
 def split_rows(path: Path, lines: Iterable[str], first: int, delimiter: str, unquoted: bool) -> Iterator[Row]:
     last = ""
@@ -32,31 +35,31 @@ def split_rows(path: Path, lines: Iterable[str], first: int, delimiter: str, unq
 
 
 def whole_rows(
-    rows: Iterator[Row], width: int, ends_in_return: bool
+    rows: Iterator[Row], width: int, user_column: int, ends_in_return: bool
 ) -> Iterator[tuple[int, list[str] | None]]:
-    """None stands for the pieces of a broken row, in which half of a text would be taken for a user."""
-    held: Row | None = None
-    broken = False
-    for row in rows:
-        _, cells, returned = row
-        if held is None:
-            held, broken = row, False
-        elif not cells and not returned and len(held[1]) < width and not held[2]:
+    """Each row with its line. None stands for a broken row, in which half of a text could pass for a user."""
+    start, cells, stray_return, broken = 0, list[str](), False, False
+    for line, following, returned in rows:
+        if not following:
+            stray_return = stray_return and returned
             continue
-        elif _goes_on(held, cells, width, ends_in_return):
-            held, broken = (held[0], held[1] + cells[1:], returned), True
+        if cells and _goes_on(cells, following, width, user_column, stray_return):
+            cells, broken = cells + following[1:], True
         else:
-            yield held[0], None if broken else held[1]
-            held, broken = row, False
-    if held:
-        yield held[0], None if broken else held[1]
+            if cells:
+                yield start, None if broken else cells
+            start, cells, broken = line, following, False
+        stray_return = returned and not ends_in_return
+    if cells:
+        yield start, None if broken else cells
 
 
-def _goes_on(row: Row, following: list[str], width: int, ends_in_return: bool) -> bool:
-    _, cells, returned = row
-    if not cells or (len(cells) + len(following) - 1 > width and len(following) >= width):
+def _goes_on(
+    cells: list[str], following: list[str], width: int, user_column: int, stray_return: bool
+) -> bool:
+    """pandas leaves a lone carriage return unquoted. A short row may also just lack its empty last cells."""
+    if not stray_return and len(cells) >= width:
         return False
-    # pandas leaves a lone carriage return unquoted. Rows may also just leave out their empty last cells.
-    if returned and not ends_in_return:
-        return True
-    return len(cells) < width >= len(cells) + len(following) - 1 and len("".join(following[:1]).split()) > 3
+    fits = len(cells) + len(following) - 1 <= width
+    user_is_prose = user_column < len(following) and len(following[user_column].split()) > _LONGEST_NAME
+    return (fits or user_is_prose) if stray_return else (fits and user_is_prose)

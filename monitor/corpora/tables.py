@@ -58,7 +58,8 @@ def table_entries(path: Path, parser: RecordParser, notes: list[str]) -> Iterato
         elif delimiter == "\t" and path.is_file():
             unquoted = _is_unquoted(path, above, len(header))
         rows = split_rows(path, lines, above + 2, delimiter, unquoted)
-        for line, row in whole_rows(rows, len(header), ends_in_return=head[above].endswith("\r")):
+        user_column = min((header.index(name) for name in sources["user"] if name in header), default=0)
+        for line, row in whole_rows(rows, len(header), user_column, head[above].endswith("\r")):
             if row is None:
                 yield line, BadRow("broken_row")
             elif len(row) > len(header) and "".join(row[len(header) :]).strip():

@@ -62,6 +62,18 @@ def test_half_of_a_text_does_not_become_a_user(cut, tmp_path):
     assert corpus.notes[0].endswith("broken by a line break in a text that is not in quotes: w.csv line 2.")
 
 
+def test_a_broken_last_column_is_named_too(tmp_path):
+    assert rows(tmp_path, "user,text\na,News.\rThe bus was late again, so I walked\nb,two\n") == [
+        ("b", "two")
+    ]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\r\n"])
+def test_short_rows_and_doubled_returns_are_not_taken_for_broken_ones(ending, tmp_path):
+    text = "The bus was late again"
+    assert rows(tmp_path, f"text,user,label\n{text},a{ending}{text},b{ending}") == [("a", text), ("b", text)]
+
+
 def test_a_mistyped_mapping_is_named(tmp_path):
     path = put(tmp_path / "w.csv", "user,text,when,heading\na,b,1,\n")
     *_, note = read_corpus(path, fields={"time": "wen", "title": "heading"}).notes
