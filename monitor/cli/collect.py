@@ -59,10 +59,9 @@ def bluesky(
 ) -> None:
     """Collect Bluesky's posts from Jetstream."""
     from monitor.collectors.bluesky import Jetstream
+    from monitor.collectors.bluesky_filter import read_accounts
 
-    listed = accounts_file.read_text("utf-8-sig", "replace").split() if accounts_file else []
-    if accounts_file and not listed:
-        raise MonitorError(f"{accounts_file}: it names no account. Write one DID a line.")
+    listed = read_accounts(accounts_file) if accounts_file else []
     feed = Jetstream(server, [*(account or ()), *listed], language or ())
     settings = _settings(config, out, kafka, writings_topic)
     with _collecting(settings, out, keep_days, state, metrics_host, metrics_port) as collector:

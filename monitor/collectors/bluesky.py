@@ -1,7 +1,6 @@
 """Bluesky's posts, edits and deletions, from version 2 of Jetstream."""
 
 import logging
-import re
 import time
 from collections.abc import Collection, Generator
 from contextlib import suppress
@@ -21,10 +20,9 @@ from monitor.collectors.base import (
     failed_connection,
     failed_status,
 )
+from monitor.collectors.bluesky_filter import PostFilter
 from monitor.collectors.collector import Collector
 from monitor.collectors.credentials import read_address
-from monitor.errors import MonitorError
-from monitor.platforms.base import at
 from monitor.platforms.bluesky import POSTS
 from monitor.records import RecordParser, decode
 
@@ -51,16 +49,8 @@ class Jetstream:
         url = read_address(address, "--server", ("wss", "ws"))
         self._url = url.copy_with(path=url.path.rstrip("/") or PATH)
         self._name = self._url.netloc.decode()
-        self._accounts, self._languages = set(accounts), set(map(_language, languages))
+        self._filter, self._accounts = PostFilter(accounts, languages), set(accounts)
         self._parser = RecordParser(platform="bluesky")
-        for account in accounts:
-            if not re.fullmatch(r"did:[a-z]+:[\w.:%-]+", account):
-                raise MonitorError(
-                    "--account: give each account as its DID, such as did:plc:abc123, since a handle can "
-                    "change hands. docs/collectors.md says how to find it."
-                )
-        if not all(re.fullmatch("[a-z]{2,3}", language) for language in self._languages):
-            raise MonitorError("--language: give each language as its code, such as en or pt.")
 
     def batches(self, collector: Collector) -> Batches:
         cursor = collector.state.cursor("bluesky") or {"time": time.time(), "connected_at": time.time()}
@@ -108,7 +98,7 @@ class Jetstream:
                     message = decode(frame)
                     event = message.get("payload") or {}
                     if "seq" in event and self._move(cursor, event):
-                        found = self._parser.read(message) if self._wants(event) else []
+                        found = self._parser.read(message) if self._filter.passes(event) else []
                         records += collector.keep(frame, found)
                     # The cursor of a few quiet accounts grows old with nothing missed.
                     elif event.get("name") == "OutdatedCursor" and not (
@@ -133,21 +123,6 @@ class Jetstream:
         with suppress(ValueError, TypeError, LookupError):
             cursor["time"] = datetime.fromisoformat(event["time"]).timestamp()
         return is_new
-
-    def _wants(self, event: dict[str, Any]) -> bool:
-        """A post that names no language may be in any, and so may one that is deleted."""
-        named = at(event, "record.langs") if self._languages else None
-        if isinstance(named, list) and named and self._languages.isdisjoint(map(_language, named)):
-            return False
-        return not self._accounts or event["did"] in self._accounts
-
-
-def _language(tag: object) -> str:
-    """
-    >>> _language("pt-BR")
-    'pt'
-    """
-    return str(tag).strip().lower().partition("-")[0]
 
 
 def _commit(collector: Collector, cursor: Cursor) -> None:

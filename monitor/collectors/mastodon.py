@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from monitor.collectors.base import IDLE_SECONDS, Batches, Record, RefusalError
+from monitor.collectors.base import IDLE_SECONDS, Batches, InterruptionError, Record, RefusalError
 from monitor.collectors.collector import Collector
 from monitor.collectors.event_stream import Event, EventStream
 from monitor.collectors.mastodon_api import TOKEN_VARIABLE, MastodonApi
@@ -53,8 +53,7 @@ class Timeline:
         try:
             while True:
                 if time.monotonic() >= read_at:
-                    # A gap is filled before the stream is opened, so that each user's posts stay in order.
-                    yield from self._read(collector, statuses, OVERLAP)
+                    # The stream's events wait while a gap is filled, so that each user's posts stay in order.
                     if self._api.has_token and not stream:
                         yield from self._await_turn(collector)
                         if stream := self._open_stream(collector):
@@ -62,6 +61,8 @@ class Timeline:
                     if time.monotonic() >= reread_at:
                         yield from self._reread(collector, statuses)
                         reread_at = time.monotonic() + REREAD_SECONDS
+                    else:
+                        yield from self._read(collector, statuses, OVERLAP)
                     read_at = time.monotonic() + self._interval
                 if stream:
                     yield list(_records(collector, statuses, stream.take()))
@@ -76,6 +77,8 @@ class Timeline:
         try:
             stream = self._api.stream(self._stream_path, self._stream_scope)
         except MonitorError as error:
+            if isinstance(error, InterruptionError) and error.wait:
+                raise
             collector.metrics.interruptions.labels("platform").inc()
             if str(error) != self._stream_problem:
                 log.warning("%s Until its stream works, the timeline alone is read.", error)

@@ -2,6 +2,7 @@ import pytest
 
 from monitor.collectors import bluesky
 from monitor.collectors.bluesky import Jetstream
+from monitor.collectors.bluesky_filter import read_accounts
 from monitor.errors import MonitorError
 from tests.collectors.harness import collecting, metric, wait_for
 from tests.rig.local_jetstream import LocalJetstream, frame
@@ -105,3 +106,13 @@ def test_a_refusal_ends_a_start_and_is_waited_out_later(server, out):
 def test_a_filter_that_could_match_nothing_is_refused(server, options):
     with pytest.raises(MonitorError, match="give each"):
         Jetstream(server.address, **options)
+
+
+def test_a_file_of_accounts_is_read_as_saved(tmp_path):
+    file = tmp_path / "members.txt"
+    file.write_bytes(b"\xef\xbb\xbfdid:plc:ann \r\n\r\ndid:web:bo.example")
+    assert read_accounts(file) == ["did:plc:ann", "did:web:bo.example"]
+    for content, message in ("\n", "names no account"), ("did:plc:ann\n@bo.example", "line 2"):
+        file.write_text(content)
+        with pytest.raises(MonitorError, match=message):
+            read_accounts(file)

@@ -73,13 +73,14 @@ def test_a_first_run_takes_one_page_and_a_later_one_all_that_it_missed(server, o
     expected = [f"p{number}" for number in range(10, 50)]
     with collecting(timeline(server, None), out):
         wait_for(out, expected)
-    for number in range(50, 150):
+    for number in range(50, 500):
         server.post("ann", f"p{number}")
     server.edit("ann", keys[20], "edited")
     server.delete("ann", keys[10])
     server.unlisted.add(keys[30])
-    with collecting(timeline(server, None), out):
-        wait_for(out, [*expected, *(f"p{number}" for number in range(50, 150)), "edited", "delete"])
+    with collecting(timeline(server), out):
+        wait_for(out, [*expected, "edited", *(f"p{number}" for number in range(50, 500)), "delete"])
+        server.streams.clear()
         server.post("bo", "late", status_id=str(int(max(server.statuses, key=int)) - 5))
         wait_until(lambda: stored(out)[-1].text == "late")
     assert [writing.id for writing in stored(out) if writing.action == "delete"] == [keys[10]]
@@ -127,7 +128,10 @@ def test_the_token_goes_to_no_other_server_and_into_no_log(server, out, caplog):
     caplog.set_level(logging.DEBUG)
     with LocalMastodon() as other:
         elsewhere = other.address.replace("127.0.0.1", "localhost")
-        server.refusals, server.headers = [302], {"Location": elsewhere, "Link": f'<{elsewhere}>; rel="prev"'}
+        server.refusals, server.headers = (
+            [302, 302],
+            {"Location": elsewhere, "Link": f'<{elsewhere}>; rel="prev"'},
+        )
         with pytest.raises(MonitorError, match="No redirect"), collecting(timeline(server), out):
             pass
         server.streaming_address = elsewhere.replace("http", "ws")

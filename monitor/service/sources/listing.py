@@ -1,5 +1,6 @@
 """Which files an input stands for, and whether one can be read yet."""
 
+import glob
 import logging
 import re
 from collections import deque
@@ -30,7 +31,10 @@ def list_files(path: Path) -> dict[Path, Version]:
     if path.is_dir():
         names, candidates = _IN_FOLDER, path.rglob("*")
     else:
-        names, candidates = re.compile(f"({re.escape(path.name)}){_ROTATED}"), path.parent.glob("*")
+        names, candidates = (
+            re.compile(f"({re.escape(path.name)}){_ROTATED}"),
+            path.parent.glob(f"{glob.escape(path.name)}*"),
+        )
     found = []
     for file in candidates:
         with suppress(FileNotFoundError):
