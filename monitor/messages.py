@@ -1,9 +1,10 @@
 """The messages that cross every boundary."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
+from math import nan
 from typing import Annotated, Any, Literal, cast, final
 
 from pydantic import (
@@ -175,6 +176,11 @@ class Writing:
 
 
 WRITING = TypeAdapter(Writing)
+
+
+def unix_times(writings: Iterable[Writing]) -> list[float]:
+    """NaN stands for a writing with no time."""
+    return [own.time.timestamp() if own.time else nan for own in writings]
 
 
 def web_link(url: str | None) -> str | None:

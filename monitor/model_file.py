@@ -19,6 +19,7 @@ from monitor.models.kinds import CODE, find_kind
 from monitor.models.rebased import Rebased
 from monitor.odds import log_odds
 from monitor.policies.base import DecisionProtocol, Policy
+from monitor.policies.budget import BudgetFit
 from monitor.policies.costs import AS_TRAINED, Costs
 from monitor.policies.fits import PolicyFits
 from monitor.policies.names import DEFAULT_POLICY, PolicyName
@@ -81,6 +82,8 @@ class Manifest(BaseModel):
     training: TrainingSummary | None
     """None where no labels have calibrated the model."""
     learned: LearningSummary | None = None
+    traffic_users: int | None = None
+    """If `monitor calibrate` set the budget, on how many unlabelled users."""
     cautions: list[str] = []
     """What training found that every user of the file should be told."""
     costs: Costs = AS_TRAINED
@@ -241,6 +244,17 @@ class ModelFile:
         cost_ratio = (self._costs.false_alert_cost or self._base_rate) / (self._costs.miss_cost or 1)
         return parsed.with_rules(parsed.build(self.manifest.policies.get(protocol), self._shift, cost_ratio))
 
+    def with_budget(self, budget: BudgetFit, share: float, users: int) -> "ModelFile":
+        """With a budget that was fitted on this model's risks for unlabelled users, as its default policy."""
+        budget = budget.model_copy(update={"margins": budget.margins.raised(-self._shift)})
+        fits = self.manifest.policies.get("writing", PolicyFits(budget=budget))
+        changes = {
+            "policies": self.manifest.policies | {"writing": fits.model_copy(update={"budget": budget})},
+            "default_policy": str(PolicyName("budget", share)),
+            "traffic_users": users,
+        }
+        return ModelFile(self.manifest.model_copy(update=changes), self.trained, self.overrides)
+
     def engine(
         self, policy: str | Policy | None = None, deployment: str | None = None, acute: str | None = None
     ) -> Engine:
@@ -254,7 +268,10 @@ class ModelFile:
         name = self._parse(policy) if isinstance(policy, str | None) else PolicyName("custom")
         lines: list[str | None] = [*self.manifest.cautions, None if self.manifest.training else UNCALIBRATED]
         if name.family == "budget":
-            lines.append(self.manifest.policies["writing"].budget.caution(name.value))
+            users = "unlabelled users" if self.manifest.traffic_users else "training controls"
+            lines.append(self.manifest.policies["writing"].budget.caution(name.value, users))
+        if name.family == "budget" and self.manifest.traffic_users:
+            lines.append("This budget was set on unlabelled traffic, so it counts users at risk too.")
         if name.family != "erde" and (self.overrides.false_alert_cost or self.overrides.miss_cost):
             lines.append("The costs of a false alert and of a miss move erde@O alone, and no other policy.")
         return [line for line in lines if line]

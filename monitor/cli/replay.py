@@ -1,11 +1,14 @@
 """`monitor replay`: run a corpus through the engine, and measure the alerts."""
 
+import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from monitor.cli.calibrate import print_forecast
 from monitor.cli.corpus_options import (
     CorpusPath,
     Fields,
@@ -33,7 +36,7 @@ from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.corpora.corpus import Corpus, Outline
+    from monitor.corpora.corpus import Corpus
     from monitor.corpora.read import CorpusReader
     from monitor.evaluation.replay import Replayed
     from monitor.model_file import ModelFile
@@ -48,7 +51,7 @@ VERDICT_DELAY = 10
 @commands.command("replay")
 @dataclass
 class Replay:
-    """Score a corpus, and measure the alerts of each policy."""
+    """Score a corpus, and measure the alerts of each policy. With no labels, forecast their number."""
 
     corpus_path: CorpusPath
     model: ModelPath = None
@@ -131,7 +134,7 @@ class Replay:
         load_screen(self.acute)
 
         reader = open_corpus(self.corpus_path, self.truth, self.fields, self.platform)
-        held = self._read_whole(reader) if self._must_hold(reader) else None
+        held = self._read_whole(reader) if self.folds or self.learn or self.report else None
         if held and self.folds:
             runs = self._cross_validate(held, self.folds, costs)
         elif held and model_file and self.learn:
@@ -140,13 +143,14 @@ class Replay:
             runs = self._replay(held or reader, model_file)
         if not held:
             print_notes(reader)
-            self._check_labels(reader)
 
         for line in remarks(reader, runs):
             note(line)
         self._write_run(runs[0])
         if reader.labels:
             self._print(runs, reader.labels)
+        else:
+            self._print_forecast(runs)
         if not self.as_json:
             from monitor.cli.tables import print_acute
 
@@ -179,25 +183,12 @@ class Replay:
         if not 0 <= (self.audit_share or 0) <= 1:
             raise MonitorError("--audit-share: give a share of the users from 0 to 1, such as 0.05.")
 
-    @property
-    def _needs_labels(self) -> bool:
-        return bool(self.folds or self.learn or self.report or not (self.decisions or self.submission))
-
-    def _check_labels(self, corpus: "Outline") -> None:
-        if self._needs_labels and not corpus.labels:
-            raise MonitorError(
-                f"{self.corpus_path}: found no labels. "
-                "Give --truth FILE, or ask only for a model's --decisions."
-            )
-
-    def _must_hold(self, reader: "CorpusReader") -> bool:
-        """Whether the writings are needed twice, or must be read first to learn if they have labels."""
-        needed_twice = bool(self.folds or self.learn or self.report)
-        return needed_twice or (self._needs_labels and not reader.has_truth_file)
-
     def _read_whole(self, reader: "CorpusReader") -> "Corpus":
         corpus = load_corpus(reader)
-        self._check_labels(corpus)
+        if not corpus.labels:
+            raise MonitorError(
+                f"{self.corpus_path}: found no labels for --folds, --learn or --report. Give --truth FILE."
+            )
         return corpus
 
     def _replay(self, corpus: "Corpus | CorpusReader", model_file: "ModelFile") -> "list[Replayed]":
@@ -264,6 +255,16 @@ class Replay:
         if self.ranking:
             print()
             tables.print_rankings({f"ranked at k = {k}": figures for k, figures in by_k.items()})
+
+    def _print_forecast(self, runs: "list[Replayed]") -> None:
+        from monitor.cli.tables import acute_as_json
+
+        note(f"{self.corpus_path}: found no labels, so alerts are only counted. --truth FILE gives labels.")
+        paths, is_aside = runs[0].trajectories, (self.decisions or self.submission) and not self.as_json
+        with redirect_stdout(sys.stderr if is_aside else sys.stdout):
+            print_forecast(
+                paths, {run.name: run.thresholds for run in runs}, self.as_json, acute_as_json(paths.acute)
+            )
 
     def _write_report(
         self, path: Path, corpus: "Corpus", runs: "list[Replayed]", model_file: "ModelFile | None"

@@ -36,7 +36,7 @@ def train(
 
     costs = Costs.checked(base_rate, false_alert_cost, miss_cost)
     chosen = choose_recipe(recipe)
-    _check_destination(out)
+    check_destination(out)
     labelled = load_corpus(open_corpus(corpus, truth, fields, platform))
     with progress_bars() as progress:
         model_file = training.train(labelled, chosen, seed, costs, progress)
@@ -44,7 +44,7 @@ def train(
     _describe(model_file, out)
 
 
-def _check_destination(out: Path) -> None:
+def check_destination(out: Path) -> None:
     """Before the long part, and so that a slip of the hand cannot replace a corpus or a store."""
     from monitor.models.archive import is_replaceable
 

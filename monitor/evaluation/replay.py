@@ -46,7 +46,9 @@ def replay(
         for own in policies or _usual(model_file, protocol)
     }
     chosen = {name: model_file.policy(own, protocol) for name, own in given.items()}
-    trajectories = trace(model_file.model, corpus, protocol, progress, load_screen(acute))
+    # Without labels, the times are needed for the forecast.
+    timed = not (corpus.labels if isinstance(corpus, Corpus) else corpus.has_truth_file)
+    trajectories = trace(model_file.model, corpus, protocol, progress, load_screen(acute), timed)
     return [
         replayed(
             name,

@@ -16,7 +16,7 @@ from monitor.engine import NO_POLICY, Engine
 from monitor.errors import MonitorError
 from monitor.evaluation.trajectories import Trajectories
 from monitor.features.batches import batches, characters
-from monitor.messages import Alert, Writing
+from monitor.messages import Alert, Writing, unix_times
 from monitor.models.base import Model
 from monitor.policies.base import DecisionProtocol, join_scores
 from monitor.progress import Progress, silent
@@ -34,16 +34,20 @@ def trace(
     protocol: DecisionProtocol = "writing",
     progress: Progress = silent,
     screen: Screen | None = None,
+    timed: bool = False,
 ) -> Trajectories:
-    """Given a reader, the writings are scored as they come, and held only if they need sorting."""
+    """Given a reader, the writings are scored as they come, and held only if they need sorting.
+
+    With `timed` the scores have the writings' times, which costs a little.
+    """
     engine = Engine(model, NO_POLICY, "", screen=screen)
     if isinstance(corpus, Corpus):
-        by_writing = _follow(engine, _user_by_user(corpus, progress), histories_are_whole=True)
+        by_writing = _follow(engine, _user_by_user(corpus, progress), timed, histories_are_whole=True)
         return by_writing.under(protocol, corpus)
     with collector_paused():
         with suppress(MustBeHeldError):
-            return _follow(engine, _as_read(corpus, progress)).under(protocol, corpus)
-        return trace(model, corpus.whole(progress), protocol, progress, screen)
+            return _follow(engine, _as_read(corpus, progress), timed).under(protocol, corpus)
+        return trace(model, corpus.whole(progress), protocol, progress, screen, timed)
 
 
 def _user_by_user(corpus: Corpus, progress: Progress) -> Iterator[Sequence[Writing]]:
@@ -71,7 +75,7 @@ def _as_read(reader: CorpusReader, progress: Progress) -> Iterator[Sequence[Writ
 
 
 def _follow(
-    engine: Engine, feed: Iterable[Sequence[Writing]], histories_are_whole: bool = False
+    engine: Engine, feed: Iterable[Sequence[Writing]], timed: bool, histories_are_whole: bool = False
 ) -> Trajectories:
     states: dict[str, UserState] = {}
     numbers: dict[str, int] = {}
@@ -86,7 +90,8 @@ def _follow(
             states = {user: states[user] for user in states.keys() & {batch[-1].user}}
         own = np.array([numbers.setdefault(user, len(numbers)) for user in step.states], np.int64)
         counts |= {user: state.k for user, state in step.states.items()}
-        parts.append(step.scores)
+        times = np.array(unix_times(batch))[step.positions] if timed else None
+        parts.append(step.scores._replace(time=times))
         owners.append(own.repeat(np.diff(step.bounds)))
         _keep_acute(acute, step, batch)
     everyone = Trajectories.gathered(list(numbers), np.concatenate(owners), join_scores(parts))

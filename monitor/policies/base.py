@@ -26,6 +26,8 @@ class Scores(NamedTuple):
     recent: Floats | None = None
     """For a policy with a `window`, that many columns: the risks at the user's latest informative rows, up to
     and with this one, oldest first. NaN fills in for those that the user has yet to have."""
+    time: Floats | None = None
+    """Each writing's own, in Unix seconds, or NaN. Only a replay that needs the times fills them in."""
 
     def take(self, rows: Ints) -> "Scores":
         return Scores(*(None if column is None else column[rows] for column in self))  # type: ignore[arg-type]

@@ -26,12 +26,12 @@ class BudgetFit(BaseModel):
         """
         return self.margins.raised(self.peaks[max(self._ranks_allowed(budget), 1) - 1] + _JUST_ABOVE)
 
-    def caution(self, budget: float) -> str | None:
+    def caution(self, budget: float, users: str) -> str | None:
         if self._ranks_allowed(budget):
             return None
         return (
-            f"budget@{budget:g} needs {math.ceil(1 / budget) - 1} training controls, and this model had "
-            f"{len(self.peaks)}: expect up to {1 / (len(self.peaks) + 1):.1%} of controls to be alerted."
+            f"budget@{budget:g} needs {math.ceil(1 / budget) - 1} {users}, and this model had "
+            f"{len(self.peaks)}: expect up to {1 / (len(self.peaks) + 1):.1%} of such users to be alerted."
         )
 
     def _ranks_allowed(self, budget: float) -> int:

@@ -17,8 +17,11 @@ class PolicyFits(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     budget: BudgetFit
-    walk: Walk
-    f_latency: list[Curve] = Field(min_length=len(BASE_RATE_SHIFTS), max_length=len(BASE_RATE_SHIFTS))
+    walk: Walk | None = None
+    """None, like the next, where only unlabelled traffic has set the budget."""
+    f_latency: list[Curve] | None = Field(
+        None, min_length=len(BASE_RATE_SHIFTS), max_length=len(BASE_RATE_SHIFTS)
+    )
 
     def f_latency_curve(self, shift: float) -> Curve:
         return Curve(

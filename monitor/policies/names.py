@@ -79,12 +79,16 @@ class PolicyName(NamedTuple):
         name = str(self._replace(rules=()))
         if self.family == "fixed":
             return FixedPolicy(name, self.value)
-        if fits is None:
-            raise MonitorError(f"Policy {name} is fitted on labels, and this model had none. Use fixed@P.")
+        if fits and self.family == "budget":
+            return CurvePolicy(name, fits.budget.curve(self.value).raised(shift))
+        if fits is None or fits.walk is None:
+            raise MonitorError(
+                f"Policy {name} is fitted on labels, and this model had none. Use fixed@P, or budget@A "
+                "after `monitor calibrate`."
+            )
         if self.family == "erde":
             return ErdePolicy(name, int(self.value), cost_ratio, fits.walk)
-        curve = fits.budget.curve(self.value) if self.family == "budget" else fits.f_latency_curve(shift)
-        return CurvePolicy(name, curve.raised(shift))
+        return CurvePolicy(name, fits.f_latency_curve(shift).raised(shift))
 
 
 def _parse_rule(text: str) -> tuple[str, int]:

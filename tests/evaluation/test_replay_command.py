@@ -64,9 +64,10 @@ def test_dearer_false_alerts_mean_fewer(replay):
     assert cheap["controls_alerted"] > dear["controls_alerted"]
 
 
-def test_a_corpus_with_no_labels_gives_only_decisions(replay, folder, invented_test):
+def test_a_corpus_with_no_labels_gives_a_forecast_and_decisions(replay, folder, invented_test):
     (folder / "corpus" / "risk_golden_truth.txt").unlink()
-    assert "found no labels" in replay(ok=False).stderr
+    assert "per 1,000 writings" in replay().stdout
+    assert "found no labels" in replay("--report", "page.html", ok=False).stderr
     assert replay("--decisions", "run.txt").stdout == ""
     assert len((folder / "run.txt").read_text().splitlines()) == len(invented_test.labels)
 
