@@ -18,7 +18,7 @@ from monitor.service.following import Following
 from monitor.service.health import Health
 from monitor.service.metrics import Metrics
 from monitor.service.parsing import Parsed, parse
-from monitor.service.sources.base import SOURCE_REASONS, Source, Stretch, halves
+from monitor.service.sources.base import SOURCE_REASONS, RecordRange, Source, halves
 from monitor.service.store import (
     alerts,
     batch_start,
@@ -72,7 +72,7 @@ class Worker:
         """Until the source ends or a stop is asked for."""
         while not self.stop.is_set():
             self.health.beat()
-            batch: list[Stretch] | None = []
+            batch: list[RecordRange] | None = []
             with self.health.attempt("reader"):
                 batch = source.read(self.size.enough)
             if batch is None:
@@ -88,11 +88,11 @@ class Worker:
             if source.caught_up:
                 self.caught_up.set()
 
-    def store_patiently(self, stretches: list[Stretch]) -> None:
+    def store_patiently(self, ranges: list[RecordRange]) -> None:
         """Commit a batch, however long an outage lasts."""
         read_at = time.monotonic()
-        batch = [parse(stretch, self.parser) for stretch in stretches]
-        records = sum(len(stretch.offsets) for stretch in stretches)
+        batch = [parse(record_range, self.parser) for record_range in ranges]
+        records = sum(len(record_range.offsets) for record_range in ranges)
         self._scoring_seconds = 0
         while True:
             self.health.beat()
@@ -113,17 +113,17 @@ class Worker:
                 return
             # A worker that scores for long is taken for frozen by others, who end its session.
             if self._scoring_seconds > SCORING_SECONDS and records > 1:
-                first, second = halves(stretches)
+                first, second = halves(ranges)
                 self.store_patiently(first)
                 if self.unstored:
-                    self.unstored += sum(len(stretch.offsets) for stretch in second)
+                    self.unstored += sum(len(record_range.offsets) for record_range in second)
                 else:
                     self.store_patiently(second)
                 return
 
     def _apply(self, transaction: Transaction, batch: list[Parsed]) -> Outcome:
         found = batch_start.lock(transaction, (own.partition for own in batch), self.following.base_number)
-        if not found or any(found.positions[own.partition].offset < own.stretch.start for own in batch):
+        if not found or any(found.positions[own.partition].offset < own.record_range.start for own in batch):
             raise _StoreIsBehindError
         self.users.check_space(found.space)
         batch = [own.since(found.positions[own.partition].offset) for own in batch]
@@ -141,7 +141,7 @@ class Worker:
         now = time.time()
         damaged = locked.damaged & step.states.keys()
 
-        moved = [own for own in batch if own.stretch.end.offset > found.positions[own.partition].offset]
+        moved = [own for own in batch if own.record_range.end.offset > found.positions[own.partition].offset]
         starts = [found.positions[own.partition] for own in moved]
         with transaction.pipelined(then_commit=True):
             self.users.save(transaction, locked, step, now, found.watched)
@@ -159,7 +159,7 @@ class Worker:
             )
             progress.move(transaction, map(self._end, moved, starts))
         repeats = len(writings) - len(step.positions) - len(step.deletions)
-        repeats += sum(own.stretch.repeats for own in moved)
+        repeats += sum(own.record_range.repeats for own in moved)
         return Outcome(
             step, repeats, given - len(writings), bad, len(damaged), sum(len(own.ignored) for own in batch)
         )
@@ -174,7 +174,7 @@ class Worker:
         return self._scored[1]
 
     def _end(self, parsed: Parsed, stored: Position) -> Position:
-        end = parsed.stretch.end
+        end = parsed.record_range.end
         # A file has a checkpoint of its own.
         return end if parsed.writings or end.checkpoint else retries.extend_run(stored, end, self.mapping)
 
@@ -187,11 +187,17 @@ class Worker:
 
 
 def _remember_lines(transaction: Transaction, parsed: Parsed, counted: int) -> None:
-    stretch = parsed.stretch
-    if stretch.digests is not None:
-        new = slice(bisect_left(stretch.offsets, counted), bisect_left(stretch.offsets, stretch.end.offset))
+    record_range = parsed.record_range
+    if record_range.digests is not None:
+        new = slice(
+            bisect_left(record_range.offsets, counted),
+            bisect_left(record_range.offsets, record_range.end.offset),
+        )
         counted_lines.add(
-            transaction, parsed.partition, stretch.digests[new], np.isin(stretch.offsets[new], parsed.offsets)
+            transaction,
+            parsed.partition,
+            record_range.digests[new],
+            np.isin(record_range.offsets[new], parsed.offsets),
         )
 
 

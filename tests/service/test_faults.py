@@ -13,7 +13,7 @@ from monitor.service.health import Health
 from monitor.service.metrics import Metrics
 from monitor.service.outage import OutageError
 from monitor.service.settings import Settings
-from monitor.service.sources.base import Stretch
+from monitor.service.sources.base import RecordRange
 from monitor.service.store import models, progress
 from monitor.service.store.store import open_store
 from monitor.service.store.users import Users
@@ -31,7 +31,7 @@ class Batches:
         position = progress.positions(store, "test", {partition: 0})[partition]
         self._batches = (
             [
-                Stretch(
+                RecordRange(
                     at.start,
                     position._replace(offset=at.stop),
                     at,

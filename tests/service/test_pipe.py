@@ -27,7 +27,7 @@ def path(tmp_path):
 
 
 def values(batch):
-    return [value for stretch in batch for value in stretch.values]
+    return [value for record_range in batch for value in record_range.values]
 
 
 def next_values(source):

@@ -14,7 +14,7 @@ BATCH_TOO_LARGE, BAD_BATCH = "batch_too_large", "bad_batch"
 SOURCE_REASONS = (NO_VALUE, BATCH_TOO_LARGE, BAD_BATCH)
 
 
-class Stretch(NamedTuple):
+class RecordRange(NamedTuple):
     """All the records of one partition from `start` up to `end`. Offsets ascend, and may have gaps."""
 
     start: int
@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
     """How many records it left out as counted before."""
 
 
-def halves(batch: list[Stretch]) -> tuple[list[Stretch], list[Stretch]]:
+def halves(batch: list[RecordRange]) -> tuple[list[RecordRange], list[RecordRange]]:
     """Of a batch with at least two records."""
     if len(batch) > 1:
         return batch[: len(batch) // 2], batch[len(batch) // 2 :]
@@ -38,10 +38,10 @@ def halves(batch: list[Stretch]) -> tuple[list[Stretch], list[Stretch]]:
     middle = len(whole.offsets) // 2
     cut = whole.offsets[middle]
 
-    def part(these: slice) -> Stretch:
+    def part(these: slice) -> RecordRange:
         digests = None if whole.digests is None else whole.digests[these]
         columns = whole.offsets[these], whole.values[these], whole.arrivals[these]
-        return Stretch(whole.start, whole.end, *columns, digests)
+        return RecordRange(whole.start, whole.end, *columns, digests)
 
     # A file's checkpoint holds only at the end. One that matches nothing leaves it to the lines' digests.
     first = part(slice(middle))._replace(end=Position(whole.end.id, cut, whole.end.checkpoint and "part"))
@@ -53,7 +53,7 @@ class Source(Protocol):
     def caught_up(self) -> bool:
         """Whether the last read reached the end of what the feed held."""
 
-    def read(self, enough: int) -> list[Stretch] | None:
+    def read(self, enough: int) -> list[RecordRange] | None:
         """The next batch, of about `enough` records at most. It is empty after a short wait, None at the end.
 
         A call means that the batch before is stored.

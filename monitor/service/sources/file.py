@@ -16,7 +16,7 @@ from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.records import MAX_RECORD_BYTES, RecordParser
 from monitor.service.sources import byte_checkpoints
-from monitor.service.sources.base import Stretch
+from monitor.service.sources.base import RecordRange
 from monitor.service.sources.known_lines import BLANK, known_lines
 from monitor.service.sources.lines import CHUNK, FIRST_LINE, Lines
 from monitor.service.store import counted_lines, progress
@@ -58,7 +58,7 @@ class FileSource(Lines):
         self._cleanup = ExitStack()
         self._file = self._cleanup.enter_context(open_bytes(path))
 
-    def read(self, enough: int) -> list[Stretch] | None:
+    def read(self, enough: int) -> list[RecordRange] | None:
         if self._resumed_after:
             log.info("Resuming %s at line %d.", self.name, self._position.offset)
             self._resumed_after = 0
@@ -70,10 +70,10 @@ class FileSource(Lines):
     def _latest_arrival(self) -> float:
         return self._arrival
 
-    def _stretch(self, lines: list[bytes], cut_short: bool, arrival: float) -> Stretch:
-        stretch, digests = super()._stretch(lines, cut_short, arrival), _digest(lines, self._store)
+    def _record_range(self, lines: list[bytes], cut_short: bool, arrival: float) -> RecordRange:
+        record_range, digests = super()._record_range(lines, cut_short, arrival), _digest(lines, self._store)
         self._checksum.update(digests[: len(lines) - cut_short].data)
-        window = slice(stretch.start - FIRST_LINE, stretch.start - FIRST_LINE + len(lines))
+        window = slice(record_range.start - FIRST_LINE, record_range.start - FIRST_LINE + len(lines))
         expected = self._expected[window]
         # The file may have changed since it was compared.
         repeated = np.zeros(len(lines), np.bool_)
@@ -84,12 +84,12 @@ class FileSource(Lines):
         kept = (~repeated[filled]).tolist()
         # A file that has given no writing is read from its start again, and so fails again.
         checkpoint = self._checksum.hexdigest() if self.has_writing else "no writing"
-        return Stretch(
-            stretch.start,
-            stretch.end._replace(checkpoint=checkpoint),
-            list(compress(stretch.offsets, kept)),
-            list(compress(stretch.values, kept)),
-            list(compress(stretch.arrivals, kept)),
+        return RecordRange(
+            record_range.start,
+            record_range.end._replace(checkpoint=checkpoint),
+            list(compress(record_range.offsets, kept)),
+            list(compress(record_range.values, kept)),
+            list(compress(record_range.arrivals, kept)),
             digests[filled & ~repeated],
             int(repeated.sum()),
         )

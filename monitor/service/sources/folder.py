@@ -10,7 +10,7 @@ from pathlib import Path
 from monitor.corpora.files import plain_path
 from monitor.errors import MonitorError
 from monitor.records import RecordParser
-from monitor.service.sources.base import Stretch
+from monitor.service.sources.base import RecordRange
 from monitor.service.sources.file import FileSource, digest_file
 from monitor.service.sources.growing_file import GrowingFile
 from monitor.service.sources.listing import Version, is_ready, list_files
@@ -47,7 +47,7 @@ class FolderSource:
                 raise MonitorError(f"{path}: this folder has no .jsonl file. Add --follow to wait for one.")
             log.warning("%s: there is no JSON Lines file yet. Waiting for one.", path)
 
-    def read(self, enough: int) -> list[Stretch] | None:
+    def read(self, enough: int) -> list[RecordRange] | None:
         self.caught_up = not self._round
         if self._round:
             return self._read_file(self._round[0], enough)
@@ -81,7 +81,7 @@ class FolderSource:
         # A file that was renamed or deleted while it was open may have lines left.
         self._round = deque([*filter(self._has_moved, self._open), *changed])
 
-    def _read_file(self, path: Path, enough: int) -> list[Stretch]:
+    def _read_file(self, path: Path, enough: int) -> list[RecordRange]:
         file = self._open.get(path)
         if file is None:
             file = self._open_file(path)

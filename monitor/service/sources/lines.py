@@ -5,7 +5,7 @@ from collections.abc import Callable
 from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.records import MAX_RECORD_BYTES, BadRecord, RecordParser, decode
-from monitor.service.sources.base import MOST_BATCH_BYTES, Stretch
+from monitor.service.sources.base import MOST_BATCH_BYTES, RecordRange
 from monitor.service.store.progress import Position
 
 CHUNK = 1 << 16
@@ -23,7 +23,7 @@ class Lines:
 
     def _batch(
         self, enough: int, chunk: Callable[[bool], bytes | None], arrival: Callable[[], float]
-    ) -> list[Stretch] | None:
+    ) -> list[RecordRange] | None:
         """`chunk` is told whether the batch has begun. It returns None to end it, and b"" at the end."""
         if self.ended:
             return None
@@ -40,16 +40,16 @@ class Lines:
         if self.ended and self._unfinished.strip():
             lines.append(self._unfinished)
             cut_short = not is_whole(self._unfinished)
-        return [self._stretch(lines, cut_short, arrival())] if lines else []
+        return [self._record_range(lines, cut_short, arrival())] if lines else []
 
-    def _stretch(self, lines: list[bytes], cut_short: bool, arrival: float) -> Stretch:
+    def _record_range(self, lines: list[bytes], cut_short: bool, arrival: float) -> RecordRange:
         start = self._position.offset
         offsets = [number for number, line in enumerate(lines, start) if line and not line.isspace()]
         values = [lines[number - start].removesuffix(b"\r") for number in offsets]
         self.has_writing = self.has_writing or any(map(self._is_writing, values))
         # A last line that may still be growing is rejected for now, but the next run reads it again.
         self._position = Position(self._position.id, start + len(lines) - cut_short)
-        return Stretch(start, self._position, offsets, values, [arrival] * len(values))
+        return RecordRange(start, self._position, offsets, values, [arrival] * len(values))
 
     def _is_writing(self, line: bytes) -> bool:
         return any(isinstance(own, Writing) for own in self._parser.read_raw(line))

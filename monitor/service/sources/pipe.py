@@ -10,7 +10,7 @@ from io import FileIO
 from pathlib import Path
 
 from monitor.records import MAX_RECORD_BYTES, RecordParser
-from monitor.service.sources.base import Stretch
+from monitor.service.sources.base import RecordRange
 from monitor.service.sources.lines import CHUNK, FIRST_LINE, Lines
 from monitor.service.store import progress
 from monitor.service.store.store import Store
@@ -48,10 +48,10 @@ class PipeSource(Lines):
         self._commit_interval = commit_interval
         self._commit_at = 0.0
 
-    def read(self, enough: int) -> list[Stretch] | None:
+    def read(self, enough: int) -> list[RecordRange] | None:
         return self._batch(enough, self._chunk, time.time)
 
-    def finish(self) -> list[Stretch]:
+    def finish(self) -> list[RecordRange]:
         """After a stop: what has left the pipe since the last batch, read on to the end of its line."""
         return self._batch(sys.maxsize, self._last_chunk, time.time) or []
 

@@ -22,7 +22,7 @@ from monitor.service.kafka.topics import Topics
 from monitor.service.metrics import Metrics
 from monitor.service.outage import OutageError
 from monitor.service.settings import Settings
-from monitor.service.sources.base import MOST_BATCH_BYTES, Stretch
+from monitor.service.sources.base import MOST_BATCH_BYTES, RecordRange
 from monitor.service.store import progress, retries
 from monitor.service.store.progress import Position
 from monitor.service.store.store import Store
@@ -68,11 +68,11 @@ class TopicSource:
     def caught_up(self) -> bool:
         return self._session is not None and self._session.caught_up
 
-    def read(self, enough: int) -> list[Stretch]:
+    def read(self, enough: int) -> list[RecordRange]:
         try:
             with self._cluster.plain_errors():
                 self._session = self._session or self._connect()
-                stretches = self._session.read(enough)
+                ranges = self._session.read(enough)
         except OutageError as outage:
             if outage.dependency != "kafka":
                 raise
@@ -84,7 +84,7 @@ class TopicSource:
             self._health.failed("consumer", silence)
         elif self._session.in_touch:
             self._health.working("consumer")
-        return stretches
+        return ranges
 
     def rewind(self) -> None:
         if self._session:
@@ -183,7 +183,7 @@ class _Session:
     def unplace(self) -> None:
         self._assignment.placed = False
 
-    def read(self, enough: int) -> list[Stretch]:
+    def read(self, enough: int) -> list[RecordRange]:
         self._check_stranded()
         assignment = self._assignment
         if assignment.places is not None and not assignment.placed:
@@ -200,10 +200,10 @@ class _Session:
             self._check_topic()
         if not assignment.placed:
             return []
-        stretches = [self._advance(place, gathered.get(place, [])) for place in self._positions]
+        ranges = [self._advance(place, gathered.get(place, [])) for place in self._positions]
         if self._unreadable:
             self.unplace()
-        return [stretch for stretch in stretches if stretch.end.offset > stretch.start]
+        return [record_range for record_range in ranges if record_range.end.offset > record_range.start]
 
     def _check_stranded(self) -> None:
         """A new session rebalances the group, and helps only if the silent leaders answer another client."""
@@ -259,7 +259,7 @@ class _Session:
         """The partition's end as last heard."""
         return max(self._consumer.highwater(place) or 0, self._ends.get(place, 0))
 
-    def _advance(self, place: TopicPartition, records: list[Record]) -> Stretch:
+    def _advance(self, place: TopicPartition, records: list[Record]) -> RecordRange:
         start = self._positions[place]
         end = records[-1][0] + 1 if records else start.offset
         if end < self._end(place) and not self._unreadable:
@@ -269,7 +269,7 @@ class _Session:
         offsets, timestamps, values = zip(*records, strict=True) if records else ((), (), ())
         now = time.time()
         arrivals = [timestamp / 1000 if timestamp > 0 else now for timestamp in timestamps]
-        return Stretch(start.offset, self._positions[place], offsets, values, arrivals)
+        return RecordRange(start.offset, self._positions[place], offsets, values, arrivals)
 
     def _check_topic(self) -> None:
         found = self._topics.find(self._topic.name)

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def extend_run(stored: Position, end: Position, mapping: str) -> Position:
-    """The position after a stretch that began at `stored` and gave no writing."""
+    """The position after a range of records that began at `stored` and gave no writing."""
     return end._replace(checkpoint=stored.checkpoint or f"{stored.offset}:{mapping}")
 
 
