@@ -6,10 +6,10 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from monitor.alerting import explain
-from monitor.collector import collector_paused
 from monitor.engine import NEW_USER, Engine
 from monitor.errors import MonitorError
 from monitor.features.batches import batches
+from monitor.garbage import gc_paused
 from monitor.messages import Alert, Evidence, Writing, user_id
 from monitor.model_file import ModelFile
 from monitor.policies.base import Policy
@@ -97,7 +97,7 @@ class Monitor:
     def observe_many(self, writings: Iterable[Writing | Mapping[str, Any]]) -> list[Assessment]:
         """The same as `observe` on each in turn, but quicker. If any writing is invalid, none is counted."""
         given, assessments = list(writings), []
-        with collector_paused():
+        with gc_paused():
             found = list(map(self._valid, given))
             for batch in batches(list(chain.from_iterable(found)), _BATCH):
                 assessments += self._assess(batch)

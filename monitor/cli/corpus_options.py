@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monitor.cli.terminal import note, progress_bars
-from monitor.collector import collector_paused
 from monitor.errors import MonitorError
+from monitor.garbage import gc_paused
 
 if TYPE_CHECKING:
     from monitor.corpora.corpus import Corpus, Outline
@@ -68,7 +68,7 @@ def open_corpus(
 
 def load_corpus(reader: "CorpusReader") -> "Corpus":
     """Read with a progress bar, and print what was skipped or does not match."""
-    with progress_bars() as progress, collector_paused():
+    with progress_bars() as progress, gc_paused():
         corpus = reader.whole(progress)
         # The corpus lives as long as the command, so the collector need never walk it.
         gc.freeze()

@@ -9,8 +9,8 @@ import typer
 
 from monitor.cli import calibrate, collect, compare, demo, recipes, replay, score, service, train
 from monitor.cli.terminal import printable
-from monitor.collector import collect_rarely
 from monitor.errors import MonitorError
+from monitor.garbage import collect_rarely
 
 # Typer's own tracebacks print local variables, which hold people's writings.
 app = typer.Typer(

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, chain
 from pathlib import Path
 
-from monitor.collector import collector_paused
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.entries import counted, some_of
 from monitor.corpora.labels import choose_labels, refuse_mixed_splits
@@ -14,6 +13,7 @@ from monitor.corpora.layout import Layout, locate
 from monitor.corpora.order import TimeOrder
 from monitor.corpora.scan import Scan
 from monitor.corpora.user_lists import read_truth
+from monitor.garbage import gc_paused
 from monitor.messages import Writing
 from monitor.policies.base import CHUNKS
 from monitor.progress import Progress, silent
@@ -50,7 +50,7 @@ class CorpusReader:
 
     def whole(self, progress: Progress = silent) -> Corpus:
         order = TimeOrder()
-        with collector_paused():
+        with gc_paused():
             writings = list(chain.from_iterable(self._blocks(order, progress)))
             return Corpus(list(order.restored(writings, writings)), self.labels, self.notes, self.chunk_ends)
 

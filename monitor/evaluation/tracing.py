@@ -9,13 +9,13 @@ import numpy as np
 
 from monitor.acute import Screen
 from monitor.changes import redacted
-from monitor.collector import collector_paused
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.read import CorpusReader, MustBeHeldError
 from monitor.engine import NO_POLICY, Engine
 from monitor.errors import MonitorError
 from monitor.evaluation.trajectories import Trajectories
 from monitor.features.batches import batches, characters
+from monitor.garbage import gc_paused
 from monitor.messages import Alert, Writing, unix_times
 from monitor.models.base import Model
 from monitor.policies.base import DecisionProtocol, join_scores
@@ -44,7 +44,7 @@ def trace(
     if isinstance(corpus, Corpus):
         by_writing = _follow(engine, _user_by_user(corpus, progress), timed, histories_are_whole=True)
         return by_writing.under(protocol, corpus)
-    with collector_paused():
+    with gc_paused():
         with suppress(MustBeHeldError):
             return _follow(engine, _as_read(corpus, progress), timed).under(protocol, corpus)
         return trace(model, corpus.whole(progress), protocol, progress, screen, timed)

@@ -6,7 +6,7 @@ import os
 import threading
 import time
 
-from monitor.collector import collect_rarely
+from monitor.garbage import collect_rarely
 from monitor.model_file import ModelFile
 from monitor.service.run import Show, run_worker
 from monitor.service.settings import Settings

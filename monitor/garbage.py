@@ -11,7 +11,7 @@ def collect_rarely() -> None:
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """Writings hold no cycles, and the collector's walks over a growing heap of them double the time."""
     was_on = gc.isenabled()
     gc.disable()
