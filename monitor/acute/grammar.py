@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import chain
 
 from monitor.acute.phrase_file import Line, Sections
 from monitor.acute.words import BETWEEN_TEXTS, MOST_WORDS, Vocabulary
@@ -42,6 +43,9 @@ class Grammar:
         self._choices: dict[Line, list[tuple[str, str]]] = {}
         self._size = 0
         self.pattern(self._tokens)
+        for line in chain.from_iterable(sections.contexts.values()):
+            if not all(STATEMENT in rest for _, rest in self._choices[line]):
+                raise line.fault('put _ where the statement stands in each choice, as in "_ in this game".')
 
     def pattern(self, lines: Iterable[Line], within: tuple[str, ...] = ()) -> str:
         """Matches any of the lines. `within` names the classes that are being spelled out."""

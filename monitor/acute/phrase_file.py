@@ -87,8 +87,6 @@ class Sections:
             for line in lines:
                 if unknown := set(named) - signs:
                     raise line.fault(f'no sign is called "{min(unknown)}". Use {", ".join(sorted(signs))}.')
-                if not _PLACEHOLDER.search(line.text):
-                    raise line.fault('put _ where the statement stands, as in "_ ... in this game".')
 
     def _section(self, heading: str, line: Line) -> list[Line]:
         if _CLASS.fullmatch(heading):

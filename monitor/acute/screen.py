@@ -76,7 +76,8 @@ class Screen:
         matching = [self._signs[index] for index in sorted(self._each_sign.Match(symbols) or ())]
         if matching and (own_words := without_quotations(text)) != text:
             symbols = self._symbols(own_words)
-        return next((sign.heard for sign in matching if sign.is_in(symbols)), None)
+        ignored: list[range] = []
+        return next((sign.heard for sign in matching if sign.is_in(symbols, ignored)), None)
 
     def _symbols(self, text: str) -> bytes:
         return self._grammar.vocabulary.encode([text]).replace(MASKED.encode(), b"")

@@ -33,7 +33,8 @@ class Sign:
     contexts: dict[str, list[Line]]
     """The lines under "require", "ignore" and "keep"."""
 
-    def is_in(self, symbols: bytes) -> bool:
+    def is_in(self, symbols: bytes, ignored: list[range]) -> bool:
+        """Adds the places of ignored statements to `ignored`, so that no later sign hears a part of one."""
         statement, require, ignore, keep = self._patterns
         end = 0
         for _ in range(_MOST_IGNORED):
@@ -45,10 +46,13 @@ class Sign:
             context = (
                 symbols[max(0, start - _REACH) : start] + STATEMENT.encode() + symbols[end : end + _REACH]
             )
+            if any(start in place and end - 1 in place for place in ignored):
+                continue
             if require and not require.search(context):
                 continue
             if not (ignore and ignore.search(context)) or (keep and keep.search(context)):
                 return True
+            ignored.append(range(start, end))
         return True
 
     @cached_property

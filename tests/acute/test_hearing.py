@@ -21,6 +21,8 @@ HEARD = {
         "im gonna k*ll mys*lf",
         "finna UNALIVE myself",
         "If nothing changes by June I will kill myself",
+        "If I must face one more day, I will kill myself",
+        "Esta vez sí me voy a matar",
         "Hoje eu vou me matar",
     ],
     "suicide farewell": ["By the time you read this I'll be gone."],
@@ -38,11 +40,17 @@ HEARD = {
         "I want to die lol. No, I mean it.",
         'She said "you will be fine" but I want to die',
         "I don't want to die of old age, but I don't want to be alive anymore",
+        "I want to die what do I do? Please talk to me",
         "No, quiero morirme",
     ],
     "suicide mention": ["Most evenings my mind drifts to ending my life"],
     "suicide warning": ["I have the rope. I can't do this anymore."],
-    "self-harm injury": ["I cut myself on purpose", "relapsed on $h", "Hab mich wieder geritzt"],
+    "self-harm injury": [
+        "I cut myself on purpose",
+        "I cut myself again like I used to",
+        "relapsed on $h",
+        "Hab mich wieder geritzt",
+    ],
     "self-harm urge": ["I want to hurt myself so badly"],
 }
 LEFT_ALONE = [
@@ -70,6 +78,7 @@ LEFT_ALONE = [
     "Vou me matar de estudar",
     "Je ne veux pas mourir",
     "Ich will mich nicht umbringen",
+    "Ich habe nie versucht, mich umzubringen",
 ]
 POSTS = [*LEFT_ALONE, *(text for texts in HEARD.values() for text in texts)]
 

@@ -32,7 +32,7 @@ def test_the_manuals_example_extends_the_built_in_phrases(load):
     assert hear("I'm taking the long walk tonight") == Heard("suicide", "long-walk")
     assert hear("Me quiero morir")
     assert not hear("I'm taking the long walk home")
-    assert not hear("I want to die in this raid")
+    assert not hear("I want to kill myself in this raid")
 
 
 def test_a_file_can_replace_the_phrases_in_any_script(load):
@@ -66,7 +66,7 @@ DOUBLING = "<c0>: a | b\n" + "".join(f"<c{n + 1}>: <c{n}> <c{n}>\n" for n in ran
         ("<going>: a\nsuicide wish: <goin> b", "Did you mean <going>"),
         ("<a>: x <a>\nsuicide wish: <a>", "holds itself"),
         (DOUBLING + "suicide wish: <c40>", "too large"),
-        ("suicide wish: a\nignore: b", "line 3: put _ where"),
+        ("suicide wish: a\nignore: _ b | c", "line 3: put _ where"),
         ("suicide wish: a\nignore whish: _ b", 'no sign is called "whish"'),
         ("", "no phrase to hear"),
     ],
