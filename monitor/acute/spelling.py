@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 _LONGEST_WORD = 40
 # Bounded, so that a text of opening marks that never close takes linear time.
@@ -41,6 +42,8 @@ class Speller:
         self._by_shape = defaultdict(list)
         for word in self._words:
             self._by_shape[word[:1], len(word)].append(word)
+        # A feed repeats its hashtags.
+        self._spelled = lru_cache(maxsize=4096)(self._spell)
 
     def respell(self, text: str) -> str:
         if _INNER_MASK.search(text):
@@ -48,10 +51,11 @@ class Speller:
         return _HASHTAG.sub(self._respell_word, text)
 
     def _respell_word(self, found: re.Match[str]) -> str:
-        word = _bare(found[0])
-        if len(word) > _LONGEST_WORD:
-            return found[0]
-        return (self._split(word[1:].replace("_", "")) if word[0] == "#" else self._unmask(word)) or found[0]
+        return (len(found[0]) <= _LONGEST_WORD and self._spelled(found[0])) or found[0]
+
+    def _spell(self, written: str) -> str | None:
+        word = _bare(written)
+        return self._split(word[1:].replace("_", "")) if word[0] == "#" else self._unmask(word)
 
     def _unmask(self, masked: str) -> str | None:
         """The first word that fits."""
