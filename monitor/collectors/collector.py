@@ -54,7 +54,7 @@ class Collector:
         elif user is None or is_too_large:
             self.metrics.rejected.inc()
         # JSON has line breaks only between its values.
-        return [Record(user, value.replace(b"\n", b" "))] if found and not is_too_large else []
+        return [Record(user, value.translate(None, b"\r\n"))] if found and not is_too_large else []
 
     def write(self, records: Sequence[Record]) -> bool:
         """Whether they are safe now."""

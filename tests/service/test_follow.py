@@ -75,6 +75,12 @@ def test_half_a_line_waits_for_the_rest_across_a_restart(follow, engine, without
     assert_store_equals_replay(sqlite_url, engine, without_ids[:9])
 
 
+def test_a_file_with_no_line_feeds_is_not_waited_for_in_silence(follow, without_ids, folder):
+    (folder / "feed.jsonl").write_bytes(lines(without_ids[:3]).replace(b"\n", b"\r"))
+    with pytest.raises(MonitorError, match="no line is a writing"), follow(folder) as service:
+        service.wait_for("rejects_total", 1)
+
+
 def rename(path, copy):
     path.rename(copy)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from monitor.records import RecordParser
 from monitor.service.sources.file import FileSource
 from monitor.service.sources.known_lines import BLANK
-from monitor.service.sources.lines import CHUNK, is_whole
+from monitor.service.sources.lines import CHUNK
+from monitor.service.sources.listing import is_finished
 from monitor.service.store.store import Store
 
 _WITNESS_BYTES = 4096
@@ -49,8 +50,7 @@ class GrowingFile(FileSource):
                 witness = data[-_WITNESS_BYTES:]
                 self._witness = self._file.tell() - len(witness), witness
                 return data
-            # A finished file may lack its last line break.
-            if is_whole(self._unfinished):
+            if is_finished(self._unfinished):
                 return b""
             if self._limit is None:
                 return None

@@ -57,4 +57,9 @@ def is_ready(path: Path) -> bool:
     except MonitorError as error:
         log.warning("%s It is left until it changes.", error)
         return False
-    return line.endswith(b"\n") or len(line) > MAX_RECORD_BYTES or is_whole(line)
+    return line.endswith(b"\n") or len(line) > MAX_RECORD_BYTES or is_finished(line)
+
+
+def is_finished(line: bytes) -> bool:
+    """Whether to wait no longer for a line feed: the record is whole, or the file's lines end in CR."""
+    return is_whole(line) or b"\r" in line.strip()
