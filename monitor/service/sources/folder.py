@@ -88,7 +88,7 @@ class FolderSource:
             if file is None:
                 self._done[self._round.popleft()] = self._listed[path]
                 return []
-            if self._was_just_rotated(file):
+            if self._was_just_rotated(path, file):
                 # The lines that it had must be read first, under their new name.
                 self._open.pop(path).close()
                 self._begin_round()
@@ -125,9 +125,12 @@ class FolderSource:
         self._open[path], self._rows[path], self._opened_as[path] = file, file.row, self._listed[path]
         return file
 
-    def _was_just_rotated(self, file: FileSource) -> bool:
+    def _was_just_rotated(self, path: Path, file: FileSource) -> bool:
         is_live = isinstance(file, GrowingFile) and file.status().st_mtime > time.time() - LIVE_SECONDS
-        return is_live and list_files(self._path).keys() != self._listed.keys()
+        return is_live and any(
+            other != path and str(other).startswith(str(path)) and self._listed.get(other) != version
+            for other, version in list_files(self._path).items()
+        )
 
     def _has_moved(self, path: Path) -> bool:
         file, listed = self._open[path], self._listed.get(path)

@@ -22,6 +22,7 @@ class GrowingFile(FileSource):
         try:
             # The last bytes that were read, and their place. A file that no longer has them was rewritten.
             self._witness = 0, self._raw.read(_WITNESS_BYTES)
+            self._last_read = b""
             size = self.status().st_size
             super().__init__(path, parser, store, mapping, group)
         except BaseException:
@@ -47,8 +48,8 @@ class GrowingFile(FileSource):
         data = super()._chunk(begun)
         if self._holds(*self._witness):
             if data:
-                witness = data[-_WITNESS_BYTES:]
-                self._witness = self._file.tell() - len(witness), witness
+                self._last_read = (self._last_read + data)[-_WITNESS_BYTES:]
+                self._witness = self._file.tell() - len(self._last_read), self._last_read
                 return data
             if is_finished(self._unfinished):
                 return b""
