@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from monitor.corpora.entries import Entry, Incidents, NoWritings, counted, some_of
 from monitor.corpora.erisk_xml import xml_entries
@@ -12,10 +13,10 @@ from monitor.corpora.labels import OwnLabels
 from monitor.corpora.layout import TABLES, XML, Layout, kind
 from monitor.corpora.tables import table_entries
 from monitor.errors import MonitorError
-from monitor.messages import DELETIONS, Writing
+from monitor.messages import Writing
 from monitor.policies.base import CHUNKS
 from monitor.progress import Progress, silent
-from monitor.records import BadRecord, RecordParser
+from monitor.records import BadRecord, Record, RecordParser
 from monitor.records.checks import BLEMISHES
 from monitor.records.recognition import NO_PLATFORM
 from monitor.records.times import day_orders
@@ -102,29 +103,17 @@ class Scan:
         unit, parser, entries = self._open(path, self.notes)
         parser.day_first = cache(lambda: self._day_order(path))
         before, ignored_before, seen = self._read, self._ignored, self._seen
-        folder_label, blemishes = self.layout.folder_label(path), self._blemishes
         self._incidents.enter(path, unit)
+        folder_label = self.layout.folder_label(path)
         block: list[Writing] = []
         for place, record in entries:
-            label = folder_label
-            found: Sequence[Writing | BadRecord]
-            if isinstance(record, dict):
-                found = parser.read(record)
-                if self._unfilled and parser is self.parser:
-                    self._unfilled = parser.unfilled(record, self._unfilled)
-                if (own_label := self.parser.label(record)) is not None:
-                    label = own_label
-                while blemishes:
-                    self._incidents.add("Kept", blemishes[-1], BLEMISHES[blemishes.pop()], place)
-            else:
-                found = (record,) if record else ()
-            if not found:
-                self._ignored += 1
+            found, label = (
+                ((record,), None) if type(record) is Writing else self._parse(parser, record, place)
+            )
+            if label is None:
+                label = folder_label
             for writing in found:
-                if isinstance(writing, BadRecord):
-                    self._incidents.add("Skipped", writing.reason, str(writing), place)
-                    continue
-                if (name := writing.id) and writing.action not in DELETIONS:
+                if (name := writing.id) and (not writing.action or writing.action == "edit"):
                     # Hashes stand in for ids and texts, so that a stream does not hold them all.
                     if (key := hash((writing.user, name, writing.title, writing.text))) in seen:
                         self._incidents.add("Skipped", "repeat", _REPEAT, place)
@@ -139,6 +128,29 @@ class Scan:
         if block:
             yield self._counted(block, path, before)
         self._judge(path, self._read - before, self._ignored - ignored_before)
+
+    def _parse(
+        self, parser: RecordParser, record: Record | BadRecord | None, place: int
+    ) -> tuple[list[Writing], Any]:
+        """A record's writings and its label. All else about it is counted for the notes."""
+        found: Sequence[Writing | BadRecord]
+        if isinstance(record, dict):
+            found, label = parser.read(record), self.parser.label(record)
+            if self._unfilled and parser is self.parser:
+                self._unfilled = parser.unfilled(record, self._unfilled)
+        else:
+            found, label = [record] if record else [], None
+        self._ignored += not found
+        while self._blemishes:
+            blemish = self._blemishes.pop()
+            self._incidents.add("Kept", blemish, BLEMISHES[blemish], place)
+        writings = []
+        for own in found:
+            if isinstance(own, Writing):
+                writings.append(own)
+            else:
+                self._incidents.add("Skipped", own.reason, str(own), place)
+        return writings, label
 
     def _day_order(self, path: Path) -> bool | None:
         """Whether the day comes first, where only one order fits all of a file's dates."""

@@ -43,6 +43,5 @@ def forecast(paths: Trajectories, thresholds: Floats) -> Forecast:
         last = times > np.nanmax(times) - (np.nanmax(times) - np.nanmin(times)) / 4
         if (last_days := days_covered(times[last])) >= FEWEST_DAYS:
             at_end = float(last[rows].sum() / last_days / (~np.isnan(times)).mean())
-    return Forecast(
-        len(rows), len(rows) / len(paths.users), 1000 * len(rows) / int(paths.counts.sum()), per_day, at_end
-    )
+    users, writings = max(len(paths.users), 1), max(int(paths.counts.sum()), 1)
+    return Forecast(len(rows), len(rows) / users, 1000 * len(rows) / writings, per_day, at_end)

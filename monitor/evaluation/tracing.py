@@ -94,6 +94,9 @@ def _follow(
         parts.append(step.scores._replace(time=times))
         owners.append(own.repeat(np.diff(step.bounds)))
         _keep_acute(acute, step, batch)
+    if not parts:
+        # Every record was ignored, as reposts are.
+        return Trajectories.gathered([], np.empty(0, np.int64), engine.step({}, []).scores)
     everyone = Trajectories.gathered(list(numbers), np.concatenate(owners), join_scores(parts))
     return replace(_since_deletion(everyone, counts), acute=list(chain.from_iterable(acute.values())))
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from monitor.messages import DELETIONS, WRITING, Action, Writing
+from monitor.messages import DELETIONS, WRITING, Action, Writing, web_link
 from monitor.platforms.base import Record
 from monitor.records.faults import MAX_RECORD_BYTES, BadRecord
 from monitor.records.times import day_orders, read_time
@@ -24,7 +24,6 @@ BLEMISHES = {
 }
 
 _ACTIONS = get_args(Action)
-_LONGEST_URL = 2048
 _validate = WRITING.validator.validate_python
 
 
@@ -36,14 +35,10 @@ def plain_writing(record: Record) -> Writing | None:
             writing: Writing = _validate(record)
         except ValidationError:
             return None
-        if len(writing.text) + len(writing.title or "") <= SURELY_SMALL and is_plain(writing):
+        size = len(writing.text) + len(writing.title or "") + len(writing.url or "")
+        if size <= SURELY_SMALL and writing.action not in DELETIONS:
             return writing
     return None
-
-
-def is_plain(writing: Writing) -> bool:
-    """Whether `own_action` and `checked` would leave this writing's action and link as they are."""
-    return writing.action not in DELETIONS and (writing.url is None or _is_link(writing.url))
 
 
 def own_action(values: Record, blemish: Callable[[str], None]) -> str | None:
@@ -77,7 +72,7 @@ def checked(
         "id": get("id"),
         "time": times[0] if times else None,
         "title": title,
-        "url": url if url and _is_link(url) else None,
+        "url": web_link(url) if type(url) is str else None,
         "score": None if score is None else _number(score),
     }
     try:
@@ -103,10 +98,6 @@ def _moment(
         return moment
     blemish("ambiguous_time" if ambiguous else "bad_time")
     return None
-
-
-def _is_link(url: Any) -> bool:
-    return type(url) is str and len(url) <= _LONGEST_URL and url.startswith(("https://", "http://"))
 
 
 def _number(score: Any) -> float | None:

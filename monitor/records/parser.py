@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress, count, repeat
 from operator import attrgetter
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.platforms import bluesky
 from monitor.platforms.base import NO_ONE, Record
-from monitor.records.checks import BLEMISHES, SURELY_SMALL, checked, is_plain, own_action, plain_writing
+from monitor.records.checks import BLEMISHES, SURELY_SMALL, checked, own_action, plain_writing
 from monitor.records.faults import BadRecord
 from monitor.records.fields import Fields, Keys, Sources, first_filled
 from monitor.records.recognition import NO_PLATFORM, Claim, Recogniser
@@ -117,9 +118,9 @@ class RecordParser:
             return raws
         taken: list[Writing | bytes | None] = _validate_each(list(raws), strict=True, extra="forbid")
         self._looks_plain = Writing in map(type, taken)
-        for at, own in enumerate(taken):
-            if type(own) is Writing and (own.action or own.url is not None) and not is_plain(own):
-                taken[at] = raws[at]
+        # Whether a deletion is meant as one takes a closer look.
+        for at in compress(count(), map(getattr, taken, repeat("action"), repeat(None))):
+            taken[at] = raws[at]
         return taken
 
     def label(self, record: Record) -> Any:

@@ -110,3 +110,23 @@ def test_unread_columns_are_named_in_a_platforms_table_too(tmp_path):
     assert '"post_text" looks like a text' in read_corpus(titles).notes[-1]
     undated = put(tmp_path / "b.csv", "author,subreddit,body,comm_date\nwren,rain,Wet,2024-03-05\n")
     assert '"comm_date" looks like a time' in read_corpus(undated).notes[-1]
+
+
+def test_a_file_of_reposts_replays_to_no_alert(call_monitor, tmp_path):
+    path, decisions = put(tmp_path / "w.jsonl", lines(RETWEET)), tmp_path / "run.txt"
+    result = call_monitor("replay", path, "--model", "starter", "--decisions", decisions)
+    assert decisions.read_text() == ""
+    assert "Ignored 1 record" in result.stderr
+
+
+def test_an_edit_is_heard_and_a_deleted_account_is_forgotten():
+    edit = samples.STATUS | {
+        "edited_at": samples.LATER,
+        "content": "I was diagnosed with #depression last week",
+    }
+    monitor = Monitor.load("starter")
+    *_, heard = monitor.observe_many([samples.STATUS, edit])
+    assert heard.alert.user == "wren@a.example"
+    monitor.observe(samples.v2("commit", samples.commit()))
+    monitor.observe(samples.v2("account", {"active": False, "status": "deleted"}))
+    assert not monitor.forget(samples.DID)

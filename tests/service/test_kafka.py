@@ -1,5 +1,6 @@
 """The worker on the real broker."""
 
+import json
 import shutil
 import subprocess
 import threading
@@ -9,12 +10,15 @@ import pytest
 from kafka import TopicPartition
 from sqlalchemy import text
 
+from monitor.messages import Writing
+from monitor.model_file import ModelFile
 from monitor.records import to_record
 from monitor.service.kafka.ownership import group_id
 from monitor.service.kafka.publish import publish
 from monitor.service.settings import Settings
 from monitor.service.store import rejects
 from monitor.service.store.store import open_store
+from tests.platforms import samples
 from tests.requirements import unavailable
 from tests.rig.service_process import read_topic, wait_until
 from tests.service.harness import (
@@ -276,3 +280,21 @@ def test_publish_keeps_to_its_rate(feed, writings):
     times = [record.timestamp for record in read_topic(feed.address, feed.writings_topic)]
     assert len(times) == 40
     assert max(times) - min(times) > 600
+
+
+def test_a_topic_mixes_published_exports_with_raw_and_framed_records(
+    call_monitor, feed, sqlite_url, tmp_path
+):
+    words = "I was diagnosed with depression last week"
+    export = tmp_path / "result.json"
+    export.write_text(json.dumps(samples.GROUP | {"messages": [samples.EXPORTED | {"text": words}]}))
+    topic = ["--kafka", feed.address, "--writings-topic", feed.writings_topic]
+    call_monitor("publish", export, "--platform", "telegram", *topic)
+    like = samples.v2("commit", samples.commit(collection="app.bsky.feed.like", record=samples.LIKE))
+    feed.send([json.dumps(like).encode(), b"\0\0\0\0\7" + to_record(Writing(user="77", text=words))])
+    with serving(ModelFile.starter(), store=sqlite_url, **feed.settings) as service:
+        service.wait_for("alerts_relayed_total", 2)
+        service.wait_for("ignored_records_total", 1)
+    alerts = {alert.user: alert for alert in feed.alerts()}
+    assert alerts.keys() == {"77", "telegram:77"}
+    assert samples.TELEGRAM_POST.url in alerts["telegram:77"].model_dump_json()
