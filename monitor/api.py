@@ -1,11 +1,13 @@
 """The engine for Python programs, with users' states kept in memory."""
 
 import os
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from monitor.alerting import explain
+from monitor.capacity.steering import Steering
 from monitor.engine import NEW_USER, Engine
 from monitor.errors import MonitorError
 from monitor.features.batches import batches
@@ -13,6 +15,7 @@ from monitor.garbage import gc_paused
 from monitor.messages import Alert, Evidence, Writing, user_id
 from monitor.model_file import ModelFile
 from monitor.policies.base import Policy
+from monitor.policies.capacity import capacity_of
 from monitor.policies.costs import Costs
 from monitor.records import RecordParser
 from monitor.state import UserState
@@ -57,6 +60,7 @@ class Monitor:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._steering = Steering(engine.policy) if capacity_of(engine.policy) else None
         self._parser = RecordParser()
         self._states: dict[str, UserState] = {}
 
@@ -84,6 +88,8 @@ class Monitor:
             if found:
                 raise MonitorError(f"The record holds {len(found)} writings. Give it to observe_many.")
             return _IGNORED
+        if self._steering:
+            return self._assess(found)[0]
         (valid,) = found
         user = valid.user
         before = self._states.get(user, NEW_USER)
@@ -129,7 +135,12 @@ class Monitor:
         return self._parser.writings(dict(item))
 
     def _assess(self, writings: Sequence[Writing]) -> list[Assessment]:
-        step = self._engine.step(self._states, writings)
+        if self._steering:
+            step = self._steering.step(
+                self._engine.step, self._states, writings, [time.time()] * len(writings)
+            )
+        else:
+            step = self._engine.step(self._states, writings)
         found: list[Any] = [None] * len(writings)
         rows = zip(
             step.positions,
@@ -157,8 +168,7 @@ class Monitor:
                 if at in deletions and writing.action == "delete-account":
                     latest[user] = NEW_USER
                 then = latest.get(user) or self._states.get(user, NEW_USER)
-                found[at] = Assessment(
-                    user, then.k, then.risk, self._engine.threshold(then.k), None, at not in deletions
-                )
+                threshold = self._steering.threshold() if self._steering else self._engine.threshold(then.k)
+                found[at] = Assessment(user, then.k, then.risk, threshold, None, at not in deletions)
             else:
                 latest[user] = assessment

@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.acute import Heard, Screen
 from monitor.alerting import alert_id, explain, explain_statement
-from monitor.arrays import Hashes, ordinals
+from monitor.arrays import Floats, Hashes, ordinals
 from monitor.cases import Statement, follow, follow_acute
 from monitor.changes import admit
 from monitor.features.batches import Batch
@@ -40,8 +40,17 @@ class Engine:
     screen: Screen | None = None
     _by_k: dict[int, list[float]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
-    def step(self, states: Mapping[str, UserState], writings: Sequence[Writing]) -> Step:
-        """Score a batch and raise its alerts. A user who is not in `states` is new."""
+    def step(
+        self,
+        states: Mapping[str, UserState],
+        writings: Sequence[Writing],
+        thresholds: Sequence[float] | None = None,
+    ) -> Step:
+        """Score a batch and raise its alerts. A user who is not in `states` is new.
+
+        `capacity@N` alone needs `thresholds`, one for each writing. `monitor.capacity` works them out.
+        """
+        by_position = None if thresholds is None else np.array(thresholds)
         users, positions, batch = by_user(writings)
         before = [states.get(user, NEW_USER) for user in users]
         checked = check(before, *batch)
@@ -49,10 +58,16 @@ class Engine:
         if checked.counts.all() and not changes.any():
             own_states = dict(zip(users, before, strict=True))
             return self._count(
-                own_states, positions, batch, batch.writings, checked.digests, checked.fingerprints
+                own_states,
+                positions,
+                batch,
+                batch.writings,
+                checked.digests,
+                checked.fingerprints,
+                by_position,
             )
         planned = rounds(users, batch.bounds, changes, checked.counts)
-        return self._step_in_rounds(states, planned, positions, batch.writings, checked)
+        return self._step_in_rounds(states, planned, positions, batch.writings, checked, by_position)
 
     def step_one(
         self, state: UserState, writing: Writing
@@ -110,6 +125,7 @@ class Engine:
         positions: list[int],
         writings: Sequence[Writing],
         checked: Checked,
+        by_position: Floats | None,
     ) -> Step:
         """Each edit or deletion waits for the state that its user's earlier writings lead to."""
         after: dict[str, UserState] = {}
@@ -137,6 +153,7 @@ class Engine:
                     [writings[row] for row in rows],
                     checked.digests[rows],
                     checked.fingerprints[rows],
+                    by_position,
                 )
                 after |= part.states
                 new_ids |= {
@@ -153,6 +170,7 @@ class Engine:
         given: Sequence[Writing],
         digests: Hashes,
         fingerprints: Hashes,
+        by_position: Floats | None,
     ) -> Step:
         """A step in which every row counts. The model reads `batch`, which has blanks for some of `given`."""
         states, bounds = before.values(), batch.bounds
@@ -174,6 +192,8 @@ class Engine:
                 before, states, pairwise(bounds.tolist()), kept, evidence, risks, recent_risks, strict=True
             )
         }
+        if by_position is not None:
+            scores = scores._replace(given_threshold=by_position[positions])
         thresholds = self.policy.thresholds(scores)
         step = Step(after, bounds, positions, scores, thresholds, {}, {}, [ids for ids, _ in kept], [])
         alerts = self._follow_cases(step, before, batch.writings, weights)

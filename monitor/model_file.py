@@ -13,6 +13,7 @@ from monitor.acute import Screen
 from monitor.arrays import Parts
 from monitor.engine import Engine
 from monitor.errors import MonitorError
+from monitor.messages import Writing
 from monitor.models import archive, pickled
 from monitor.models.base import Model
 from monitor.models.kinds import CODE, find_kind
@@ -20,6 +21,7 @@ from monitor.models.rebased import Rebased
 from monitor.odds import log_odds
 from monitor.policies.base import DecisionProtocol, Policy
 from monitor.policies.budget import BudgetFit
+from monitor.policies.capacity import CapacityPolicy
 from monitor.policies.costs import AS_TRAINED, Costs
 from monitor.policies.fits import PolicyFits
 from monitor.policies.names import DEFAULT_POLICY, PolicyName
@@ -239,6 +241,8 @@ class ModelFile:
                     f"Policy paper: the {self.recipe} recipe is from no paper. Use {self.default_policy}."
                 )
             return parsed.with_rules(published)
+        if parsed.family == "capacity":
+            return parsed.with_rules(self._capacity(parsed._replace(rules=())))
         if self.manifest.learned and self.manifest.policies and protocol not in self.manifest.policies:
             raise MonitorError("This version learned writing by writing. Leave out --protocol chunk.")
         cost_ratio = (self._costs.false_alert_cost or self._base_rate) / (self._costs.miss_cost or 1)
@@ -275,6 +279,17 @@ class ModelFile:
         if name.family != "erde" and (self.overrides.false_alert_cost or self.overrides.miss_cost):
             lines.append("The costs of a false alert and of a miss move erde@O alone, and no other policy.")
         return [line for line in lines if line]
+
+    def _capacity(self, name: PolicyName) -> CapacityPolicy:
+        """It starts where the model's own budget would settle, or at even odds."""
+        fits, default = self.manifest.policies.get("writing"), self._parse(None)
+        start = (
+            fits.budget.curve(default.value).level + self._shift
+            if fits and default.family == "budget"
+            else 0.0
+        )
+        blank_risk = self.model.accumulate_one(b"", Writing(user="-", text=""))[1]
+        return CapacityPolicy.for_model(str(name), name.value, start, blank_risk)
 
     def _parse(self, policy: str | None) -> PolicyName:
         return PolicyName.parse(self.default_policy if policy is None else policy)

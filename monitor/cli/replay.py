@@ -61,7 +61,8 @@ class Replay:
         typer.Option(
             "--policy",
             metavar="P",
-            help="budget@A, erde@O, f-latency, fixed@P or paper, then any +delay@K or +consecutive@N. "
+            help="budget@A, capacity@N, erde@O, f-latency, fixed@P or paper, "
+            "then any +delay@K or +consecutive@N. "
             "May be repeated. "
             "[default: budget@0.05, erde@5, erde@50 and f-latency; for starter, fixed@0.5]",
         ),

@@ -26,7 +26,8 @@ def serve(
         str | None,
         typer.Option(
             metavar="P",
-            help="budget@A, erde@O, f-latency, fixed@P or paper, then any +delay@K or +consecutive@N. "
+            help="budget@A, capacity@N, erde@O, f-latency, fixed@P or paper, "
+            "then any +delay@K or +consecutive@N. "
             "[default: the model's own]",
         ),
     ] = None,

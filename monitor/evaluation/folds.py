@@ -12,6 +12,7 @@ from monitor.evaluation.replay import Replayed, replay, replayed
 from monitor.evaluation.trajectories import Trajectories
 from monitor.model_file import ModelFile
 from monitor.policies.base import DecisionProtocol, Policy, join_scores
+from monitor.policies.names import PolicyName
 from monitor.progress import Progress, silent
 
 
@@ -26,6 +27,8 @@ def cross_validate(
     acute: str | None = None,
 ) -> list[Replayed]:
     """Runs in which each labelled user is decided by a model, and by policies, fitted without that user."""
+    if any(PolicyName.parse(own).family == "capacity" for own in policies or () if isinstance(own, str)):
+        raise MonitorError("capacity@N counts a whole feed's cases, and a fold has only some. Give --model.")
     held_out = split_users(corpus, folds, seed)
     labelled = set().union(*held_out)
     by_fold: list[list[Replayed]] = []

@@ -8,6 +8,7 @@ from monitor.arrays import Floats
 from monitor.corpora.corpus import Corpus, Outline
 from monitor.corpora.read import CorpusReader
 from monitor.errors import MonitorError
+from monitor.evaluation.capacity import steered, undated_note
 from monitor.evaluation.chunks import short_history_note
 from monitor.evaluation.runs import Run
 from monitor.evaluation.tracing import trace
@@ -15,6 +16,7 @@ from monitor.evaluation.trajectories import Trajectories
 from monitor.model_file import ModelFile, load_screen
 from monitor.models.base import Model
 from monitor.policies.base import DecisionProtocol, Policy
+from monitor.policies.capacity import capacity_of
 from monitor.policies.recent import checked
 from monitor.progress import Progress, silent
 
@@ -46,16 +48,17 @@ def replay(
         for own in policies or _usual(model_file, protocol)
     }
     chosen = {name: model_file.policy(own, protocol) for name, own in given.items()}
-    # Without labels, the times are needed for the forecast.
-    timed = not (corpus.labels if isinstance(corpus, Corpus) else corpus.has_truth_file)
+    # Only a capacity needs the times, and the forecast for a corpus with no labels.
+    labelled = corpus.labels if isinstance(corpus, Corpus) else corpus.has_truth_file
+    timed = not labelled or any(map(capacity_of, chosen.values()))
     trajectories = trace(model_file.model, corpus, protocol, progress, load_screen(acute), timed)
     return [
         replayed(
             name,
             trajectories,
-            trajectories.thresholds(policy),
+            steered(trajectories, policy).thresholds(policy),
             [model_file.model] * len(trajectories.users),
-            model_file.cautions(given[name]),
+            [*model_file.cautions(given[name]), *undated_note(trajectories, policy)],
         )
         for name, policy in chosen.items()
     ]

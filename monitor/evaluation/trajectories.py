@@ -52,9 +52,11 @@ class Trajectories:
         above = self.log_odds - margins.at(steps(self.scores))
         return np.maximum.reduceat(np.where(self.scores.informative, above, -MOST_LOG_ODDS), self.bounds[:-1])
 
+    def scores_for(self, policy: Policy) -> Scores:
+        return with_recent_risks(self.scores, self.bounds, [b""] * len(self.users), window_of(policy))[0]
+
     def thresholds(self, policy: Policy) -> Floats:
-        blank = [b""] * len(self.users)
-        return policy.thresholds(with_recent_risks(self.scores, self.bounds, blank, window_of(policy))[0])
+        return policy.thresholds(self.scores_for(policy))
 
     def alert_rows(self, thresholds: Floats) -> Ints:
         """The row of each user's first alert, and -1 where there is none."""

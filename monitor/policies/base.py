@@ -28,6 +28,8 @@ class Scores(NamedTuple):
     and with this one, oldest first. NaN fills in for those that the user has yet to have."""
     time: Floats | None = None
     """Each writing's own, in Unix seconds, or NaN. Only a replay that needs the times fills them in."""
+    given_threshold: Floats | None = None
+    """What the controller of `capacity@N` has set for each row."""
 
     def take(self, rows: Ints) -> "Scores":
         return Scores(*(None if column is None else column[rows] for column in self))  # type: ignore[arg-type]

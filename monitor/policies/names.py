@@ -17,6 +17,7 @@ DEFAULT_POLICY = "budget@0.05"
 
 _PARAMETERS = {
     "budget": "A is a share of controls between 0 and 1, as in budget@0.05",
+    "capacity": "N is a number of new cases a day from 0.1 to 10000000, as in capacity@20",
     "erde": f"O is a whole number of writings from 1 to {LONGEST_DEADLINE}, as in erde@50",
     "fixed": "P is a risk from 0 to 1, as in fixed@0.9",
 }
@@ -49,8 +50,8 @@ class PolicyName(NamedTuple):
             return cls(family)
         if family not in _PARAMETERS:
             raise MonitorError(
-                f'There is no policy "{text}". Use budget@A, erde@O, f-latency, fixed@P or paper, '
-                "and add any rule to it, as in fixed@0.9+delay@5+consecutive@2."
+                f'There is no policy "{text}". Use budget@A, capacity@N, erde@O, f-latency, fixed@P or '
+                "paper, and add any rule to it, as in fixed@0.9+delay@5+consecutive@2."
             )
         try:
             value = float(written)
@@ -58,6 +59,7 @@ class PolicyName(NamedTuple):
             value = math.nan
         in_range = {
             "budget": 0 < value < 1,
+            "capacity": 0.1 <= value <= 1e7,
             "erde": 1 <= value <= LONGEST_DEADLINE and value.is_integer(),
             "fixed": 0 <= value <= 1,
         }

@@ -100,6 +100,8 @@ class Metrics:
         self.spared_users = gauge("spared_users", "Idle users kept because no one has seen their alerts.")
         self.damaged = counter("damaged_states_total", "Users whose stored evidence was found damaged.")
         self.model = gauge("model_info", "Always 1. The model and policy in use.", "version", "policy")
+        self.capacity_threshold = gauge("capacity_threshold", "The risk that opens a case under capacity@N.")
+        self.capacity_threshold.set(np.nan)
 
         # Every worker reports these for the whole store, so queries take the max and not the sum.
         self.active_users = gauge("active_users", "Users in the store who wrote in the last 24 hours.")

@@ -13,8 +13,10 @@ from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.policies.base import Policy
+from monitor.policies.capacity import capacity_of
 from monitor.records import CAUSES, RecordParser
 from monitor.service.batch_size import BatchSize
+from monitor.service.capacity import Capacity
 from monitor.service.following import Following
 from monitor.service.health import Health, Status
 from monitor.service.metrics import Metrics
@@ -69,11 +71,12 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
         metrics_url = stack.enter_context(show(health.status))
         store = stack.enter_context(open_store(url, as_worker=True, patience=settings.session_timeout))
         # A model's first batch can be slow, and must not be taken for a freeze while it holds locks.
-        engine.step({}, [Writing(user="-", text="warming up")])
+        engine.step({}, [Writing(user="-", text="warming up")], thresholds=[1.0])
 
         upkeep = Upkeep(store, metrics, relayed)
         helpers = {"upkeep": upkeep.run}
         source: Source
+        list_partitions = None
         if relayed:
             from monitor.service.kafka.clients import Cluster
             from monitor.service.kafka.ownership import check_alerts_topic
@@ -84,6 +87,7 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
             cluster = Cluster(settings)
             check_alerts_topic(settings, cluster, store)
             source = TopicSource(settings, cluster, store, metrics, health, stop)
+            list_partitions = source.partitions
             helpers["relay"] = Relay(settings, cluster, store, metrics).run
             helpers["verdicts"] = VerdictReader(settings, cluster, store, metrics).run
         else:
@@ -103,8 +107,12 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
         else:
             helpers["trainer"] = trainer.run
         following = Following(model_file, number, settings, store, metrics)
+        capacity = Capacity(number, metrics, list_partitions) if capacity_of(engine.policy) else None
         with store.reading() as transaction:
             engine = following.catch_up(transaction, versions.serving(transaction, number))
+            if capacity:
+                capacity.load(transaction, engine.policy)
+                capacity.report()
         worker = Worker(
             following,
             parser,
@@ -117,6 +125,7 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
             BatchSize(settings.batch_size),
             relayed,
             settings.mapping,
+            capacity,
         )
         # A run over a file can be over before the upkeep's first round.
         verdicts.stop_following_stale(store, time.time())

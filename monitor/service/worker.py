@@ -4,8 +4,9 @@ import logging
 import threading
 import time
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from monitor.messages import Writing
 from monitor.records import REASONS, RecordParser
 from monitor.service import verdict_records
 from monitor.service.batch_size import SCORING_SECONDS, BatchSize
+from monitor.service.capacity import Capacity
 from monitor.service.following import Following
 from monitor.service.health import Health
 from monitor.service.metrics import Metrics
@@ -62,10 +64,12 @@ class Worker:
     relayed: bool
     """Whether a relay takes the alerts on, and measures their latency."""
     mapping: str
+    capacity: Capacity | None = None
+    """None under any policy but `capacity@N`."""
     totals: Totals = field(default_factory=Totals)
     unstored: int = 0
     """The records that were read but not stored when a stop came during an outage."""
-    _scored: tuple[tuple[Engine, Mapping[str, UserState], list[Writing]], Step] | None = None
+    _scored: tuple[tuple[Engine, Mapping[str, UserState], Sequence[Writing], object], Step] | None = None
     _scoring_seconds: float = 0
 
     def run(self, source: Source) -> None:
@@ -98,6 +102,8 @@ class Worker:
             self.health.beat()
             started = time.monotonic()
             with self.health.attempt("worker"):
+                if self.capacity:
+                    self.capacity.look_at_feed()
                 try:
                     with self.store.writing() as transaction:
                         outcome = self._apply(transaction, batch)
@@ -137,7 +143,11 @@ class Worker:
         given = len(writings)
         if locked.forgotten_at:
             writings, arrivals = _since_erasure(writings, arrivals, locked.forgotten_at)
-        step = self._step(engine, locked.states, writings)
+        if self.capacity:
+            self.capacity.load(transaction, engine.policy)
+            step = self.capacity.step(partial(self._step, engine), locked.states, writings, arrivals, batch)
+        else:
+            step = self._step(engine, locked.states, writings)
         now = time.time()
         damaged = locked.damaged & step.states.keys()
 
@@ -158,18 +168,26 @@ class Worker:
                 transaction, [at for at in starts if found.scored_by[at.id] != version], version
             )
             progress.move(transaction, map(self._end, moved, starts))
+            if self.capacity:
+                self.capacity.save(transaction)
         repeats = len(writings) - len(step.positions) - len(step.deletions)
         repeats += sum(own.record_range.repeats for own in moved)
         return Outcome(
             step, repeats, given - len(writings), bad, len(damaged), sum(len(own.ignored) for own in batch)
         )
 
-    def _step(self, engine: Engine, states: Mapping[str, UserState], writings: list[Writing]) -> Step:
+    def _step(
+        self,
+        engine: Engine,
+        states: Mapping[str, UserState],
+        writings: Sequence[Writing],
+        thresholds: Sequence[float] | None = None,
+    ) -> Step:
         """A retry reuses what it can, or two workers with one slow record would stop each other for ever."""
-        inputs = engine, states, writings
+        inputs = engine, states, writings, thresholds
         if self._scored is None or self._scored[0][0] is not engine or self._scored[0][1:] != inputs[1:]:
             started = time.monotonic()
-            self._scored = inputs, engine.step(states, writings)
+            self._scored = inputs, engine.step(states, writings, thresholds)
             self._scoring_seconds = time.monotonic() - started
         return self._scored[1]
 
@@ -183,6 +201,8 @@ class Worker:
         self.metrics.cache_bytes.set(self.users.cache.bytes)
         if not self.relayed and (raised := outcome.step.raised()):
             self.metrics.alert_latency.observe_many([waited] * len(raised))
+        if self.capacity:
+            self.capacity.report()
         count(outcome, self.totals, self.metrics)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from kafka import ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition
 from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 
+from monitor.capacity.partitions import Partition
 from monitor.service.health import Health
 from monitor.service.kafka.batches import Record
 from monitor.service.kafka.clients import REQUEST_SECONDS, SILENCE_SECONDS, Cluster
@@ -86,6 +87,11 @@ class TopicSource:
             self._health.working("consumer")
         return ranges
 
+    def partitions(self) -> dict[int, Partition]:
+        """Every partition by its number, whichever worker reads it. Call after a read that gave records."""
+        assert self._session
+        return self._session.partitions()
+
     def rewind(self) -> None:
         if self._session:
             self._session.unplace()
@@ -151,6 +157,7 @@ class _Session:
         self._source = f"kafka:{topic.name}:{topic.id}"
         self._positions: dict[TopicPartition, Position] = {}
         self._ends: dict[TopicPartition, int] = {}
+        self._all_ends: dict[TopicPartition, int] = {}
         self._reported: dict[TopicPartition, Position] = {}
         self._unreadable: dict[TopicPartition, OffsetAndMetadata | None] = {}
         self._check_at = self._report_at = self._ends_at = self._stranded_check_at = 0.0
@@ -179,6 +186,17 @@ class _Session:
         """On a busy feed some records are always new, so it is enough to have read all that was there."""
         places = self._positions.items() if self._assignment.placed else ()
         return bool(places) and all(at.offset >= self._ends.get(place, math.inf) for place, at in places)
+
+    def partitions(self) -> dict[int, Partition]:
+        stored = progress.known_positions(self._store, self._source)
+        places = [TopicPartition(self._topic.name, own) for own in {*stored, *range(self._topic.partitions)}]
+        self._all_ends |= self._topics.ends_if_quick(places)
+        found = {}
+        for place in places:
+            row, offset, _ = stored.get(place.partition, (None, 0, None))
+            end = self._all_ends.get(place, offset)
+            found[place.partition] = Partition(end, end > offset, row)
+        return found
 
     def unplace(self) -> None:
         self._assignment.placed = False

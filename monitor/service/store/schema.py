@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy import UniqueConstraint as Unique
 
-REVISION = "0002"
+REVISION = "0003"
 VERSION_TABLE = "monitor_schema"
 
 # SQLite numbers rows by itself only in a column that is spelled INTEGER.
@@ -50,6 +50,14 @@ lines = Table(
     Column("verdicts", BigInteger, nullable=False),
     Column("sketches", BigInteger, nullable=False),
     Column("stamp", BigInteger, nullable=False),
+)
+
+capacity = Table(
+    "monitor_capacity",
+    metadata,
+    Column("base", Integer, primary_key=True, autoincrement=False),
+    Column("policy", Text, primary_key=True),
+    Column("state", LargeBinary, nullable=False),  # The controllers of `capacity@N`, as JSON.
 )
 
 progress = Table(

@@ -1,0 +1,97 @@
+"""Runs the engine under `capacity@N`. The engine is given each writing's threshold, and so stays pure."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from monitor.arrays import Floats
+from monitor.capacity import partitions
+from monitor.capacity.controller import Controller, Row
+from monitor.capacity.partitions import ONE_PARTITION, Partition
+from monitor.engine import NEW_USER
+from monitor.messages import Writing, unix_times
+from monitor.odds import log_odds, probability
+from monitor.policies.base import Policy, Scores, passes
+from monitor.policies.capacity import CapacityPolicy, capacity_of
+from monitor.state import UserState
+from monitor.steps import Step
+
+Run = Callable[[Mapping[str, UserState], Sequence[Writing], Sequence[float]], Step]
+"""`Engine.step`, with a threshold for each writing."""
+
+
+@dataclass
+class Steering:
+    """What `capacity@N` remembers of a feed, and the step that moves it on."""
+
+    policy: Policy
+    """`capacity@N`, with any rules."""
+    controllers: dict[int, Controller] = field(default_factory=dict)
+    """By partition."""
+    _last: tuple[Mapping[int, Partition], dict[int, list[Row]], list[float]] = field(init=False, repr=False)
+
+    @property
+    def capacity(self) -> CapacityPolicy:
+        capacity = capacity_of(self.policy)
+        assert capacity
+        return capacity
+
+    def threshold(self, partition: int = 0) -> float:
+        """The risk that opens a case at the next writing."""
+        return float(
+            probability((self.controllers.get(partition) or Controller.cold(self.capacity)).threshold)
+        )
+
+    def step(
+        self,
+        run: Run,
+        states: Mapping[str, UserState],
+        writings: Sequence[Writing],
+        arrivals: Sequence[float],
+        homes: Sequence[int] | None = None,
+        feed: Mapping[int, Partition] = ONE_PARTITION,
+    ) -> Step:
+        """`homes` has each writing's partition of the `feed`. A partition's writings stand together."""
+        homes = homes or [0] * len(writings)
+        present = {home: self.threshold(home) for home in set(homes)}
+        assumed = [present[home] for home in homes]
+        step = run(states, writings, assumed)
+
+        caseless = {user: at for at, user in enumerate(step.states) if not states.get(user, NEW_USER).case}
+        users, times = [caseless.get(own.user) for own in writings], unix_times(writings)
+        counted = sorted(zip(step.positions, reach(self.policy, step.scores).tolist(), strict=True))
+
+        rows: dict[int, list[Row]] = {}
+        for at, own in counted:
+            rows.setdefault(homes[at], []).append((users[at], own, times[at], arrivals[at]))
+        met = partitions.follow(self.controllers, self.capacity, feed, rows)
+        self._last = feed, rows, met
+        thresholds = np.array(assumed)
+        thresholds[[at for at, _ in counted]] = probability(np.array(met))
+        # Scores do not depend on thresholds, so a second run is needed only if one moved inside the batch.
+        if (moved := thresholds.tolist()) != assumed:
+            step = run(states, writings, moved)
+        return step
+
+    def rebase(self, controllers: dict[int, Controller]) -> None:
+        """Count the last step, as it was decided, into controllers that another worker has since moved."""
+        feed, rows, met = self._last
+        thresholds = iter(met)
+        decided = {
+            home: [
+                (user if own >= next(thresholds) else None, own, time, arrival)
+                for user, own, time, arrival in home_rows
+            ]
+            for home, home_rows in rows.items()
+        }
+        self.controllers = controllers
+        partitions.follow(controllers, self.capacity, feed, decided, decided=True)
+
+
+def reach(policy: Policy, scores: Scores) -> Floats:
+    """The highest threshold at which each row would alert, in log-odds, or NaN if a rule makes it wait."""
+    at_lowest = policy.thresholds(scores._replace(given_threshold=np.zeros(len(scores.k))))
+    # Under `+consecutive@N`, each of the recent risks has to pass.
+    risk = scores.risk if scores.recent is None else scores.recent.min(axis=1)
+    return np.where(passes(scores.informative, scores.risk, at_lowest), log_odds(risk), np.nan)
