@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from monitor.corpora.entries import Entry, NoWritings
 from monitor.corpora.files import line_blocks, open_bytes, plain_path
 from monitor.corpora.layout import kind
 from monitor.corpora.threads import is_thread, thread_entries
 from monitor.errors import MonitorError
+from monitor.messages import Writing
 from monitor.records import BadRecord, Record, RecordParser, decode
 from monitor.records.wire import load_json
 
@@ -22,17 +23,27 @@ def json_lines(path: Path, parser: RecordParser | None = None) -> Iterator[Entry
     first = 1
     with open_bytes(path) as file:
         for lines in line_blocks(file):
-            for number, line in enumerate(parser.take_plain(lines) if parser else lines, first):
-                if not isinstance(line, bytes):
-                    yield number, line
-                elif parser and parser.passes_over(line):
-                    yield number, None
-                elif line.removeprefix(_BOM).strip():
-                    try:
-                        yield number, decode(line.removesuffix(b"\r"))
-                    except BadRecord as error:
-                        yield number, error
+            taken = parser.take_plain(lines) if parser else lines
+            entries = enumerate(taken, first)
+            yield from (
+                _decoded(entries, parser) if bytes in map(type, taken) else cast(Iterator[Entry], entries)
+            )
             first += len(lines)
+
+
+def _decoded(
+    lines: Iterator[tuple[int, Writing | bytes | None]], parser: RecordParser | None
+) -> Iterator[Entry]:
+    for number, line in lines:
+        if not isinstance(line, bytes):
+            yield number, line
+        elif parser and parser.passes_over(line):
+            yield number, None
+        elif line.removeprefix(_BOM).strip():
+            try:
+                yield number, decode(line.removesuffix(b"\r"))
+            except BadRecord as error:
+                yield number, error
 
 
 def json_document(path: Path, parser: RecordParser | None = None) -> tuple[bool, Iterator[Entry]] | None:
