@@ -121,6 +121,7 @@ class ModelFile:
         model_file = cls.from_bytes(data, costs, str(path), trust_code=trust_code)
         if model_file.holds_code and not trust_code:
             raise MonitorError(f"{path}: it {pickled.HOLDS_CODE}")
+        model_file.trained.prepare()
         return model_file
 
     @classmethod

@@ -68,6 +68,9 @@ class Model(ABC):
         """The risk that this evidence points to most, if the model tells several apart. Alerts name it."""
         return None
 
+    def prepare(self) -> None:  # noqa: B027
+        """Load whatever the model needs beside its file, so that a fault shows before the first writing."""
+
     @property
     def cautions(self) -> tuple[str, ...]:
         """What whoever trains this model should be told about its file or its costs."""

@@ -42,5 +42,6 @@ def _installed(kind: str) -> str | None:
 
 register("linear", "monitor.models.linear.model:LinearModel")
 register("composed", "monitor.models.composed.model:ComposedModel")
+register("encoder", "monitor.models.per_writing.encoder:EncoderModel")
 register("scores", "monitor.models.per_writing.given_scores:GivenScoresModel")
 register("starter", "monitor.models.starter.model:StarterModel")

@@ -27,7 +27,10 @@ RECIPES = (
 )
 """The recipes that need nothing but a corpus of texts. `monitor compare` runs these unless told otherwise."""
 
-_PER_WRITING = {"scores": "monitor.training.per_writing.given_scores:GivenScores"}
+_PER_WRITING = {
+    "scores": "monitor.training.per_writing.given_scores:GivenScores",
+    "encoder": "monitor.training.per_writing.encoder:EncoderRecipe",
+}
 ALL_RECIPES = (*RECIPES, *_PER_WRITING)
 
 

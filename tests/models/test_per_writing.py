@@ -88,8 +88,7 @@ def test_the_manuals_examples_run(corpus, write_corpus, tmp_path, monkeypatch):
         (tmp_path / name).write_text(example)
     checks.check_recipe(choose_recipe("pronouns.py"), corpus)
     for line in "".join(blocks("docs/own-models.md", "sh")).splitlines():
-        if "encoder" not in line:
-            assert monitor(*shlex.split(line)[1:]).stdout
+        assert monitor(*shlex.split(line)[1:]).stdout
     with pytest.raises(MonitorError, match=r"bayes\.model: it holds code.*--trust-code"):
         Monitor.load("bayes.model")
     assert Monitor.load("bayes.model", trust_code=True).observe(corpus.writings[0]).k == 1

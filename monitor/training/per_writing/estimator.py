@@ -12,10 +12,9 @@ from monitor.errors import MonitorError
 from monitor.features.tokenizer import full_texts
 from monitor.models import pickled
 from monitor.models.per_writing.estimator import EstimatorModel, is_river, predict, score_texts
-from monitor.models.per_writing.model import says_something
 from monitor.progress import Progress
 from monitor.training.examples import FOLDS, Examples, Fitted
-from monitor.training.per_writing.recipe import STRICT, PerWritingRecipe
+from monitor.training.per_writing.recipe import STRICT, PerWritingRecipe, with_words
 
 _TRIAL_TEXTS = 50
 
@@ -34,9 +33,7 @@ class EstimatorRecipe(PerWritingRecipe):
 
     def __call__(self, examples: Examples, seed: int, progress: Progress) -> Fitted:
         texts, labels = full_texts(examples.writings), examples.per_writing(examples.labels) == 1
-        usable = np.array(list(map(says_something, texts)))
-        if not usable.any():
-            raise MonitorError("No labelled writing has a word in it. Give more writings.")
+        usable = with_words(texts)
 
         def fit(template: Any, rows: Ints) -> Any:
             order = np.random.default_rng(seed).permutation(rows[usable[rows]])

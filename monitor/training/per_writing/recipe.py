@@ -1,16 +1,16 @@
 """What every per-writing recipe shares: from out-of-fold scores to a calibrated model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import numpy as np
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
-from monitor.arrays import Floats
+from monitor.arrays import Bools, Floats
 from monitor.errors import MonitorError
 from monitor.models.calibration import Calibration
-from monitor.models.per_writing.model import PerWritingModel
+from monitor.models.per_writing.model import PerWritingModel, says_something
 from monitor.models.per_writing.pooling import Pooling, Rule
 from monitor.odds import probability
 from monitor.training.calibrate import calibrate
@@ -38,3 +38,11 @@ class PerWritingRecipe:
         _, readings = pooling.add([b""] * len(examples.users), scores, examples.bounds)
         calibration = calibrate(examples, readings, informative)
         return Fitted(model(pooling, calibration), probability(calibration.log_odds(readings)), informative)
+
+
+def with_words(texts: Sequence[str]) -> Bools:
+    """Which of the training texts a classifier can learn from."""
+    usable = np.array(list(map(says_something, texts)))
+    if not usable.any():
+        raise MonitorError("No labelled writing has a word in it. Give more writings.")
+    return usable

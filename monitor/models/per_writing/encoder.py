@@ -1,0 +1,55 @@
+"""A linear classifier on the embeddings of a frozen sentence encoder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.arrays import Floats, Parts, pack_texts, unpack_texts
+from monitor.errors import MonitorError
+from monitor.features.tokenizer import full_texts
+from monitor.messages import Writing
+from monitor.models.per_writing.model import PerWritingModel, says_something
+from monitor.models.per_writing.sentence_encoder import SentenceEncoder
+
+
+@dataclass(frozen=True)
+class EncoderModel(PerWritingModel):
+    """Evidence holds scores and no embedding, since much of a text can be recovered from its embedding."""
+
+    encoder: SentenceEncoder
+    weights: Floats
+    intercept: float
+
+    kind = "encoder"
+
+    @property
+    def space(self) -> str:
+        return "pooled-1/encoder"
+
+    def prepare(self) -> None:
+        if self.encoder.load()("a").shape != self.weights.shape:
+            raise MonitorError("The model's weights do not fit its encoder. Copy it again, or train again.")
+
+    def scores(self, writings: Sequence[Writing]) -> Floats:
+        embed = self.encoder.load()
+        products = [
+            (embed(text) * self.weights).sum() if says_something(text) else np.nan
+            for text in full_texts(writings)
+        ]
+        return np.asarray(np.add(products, self.intercept))
+
+    def to_parts(self) -> Parts:
+        return super().to_parts() | {
+            "encoder": pack_texts(list(map(str, self.encoder))),
+            "weights": self.weights,
+            "intercept": np.array(self.intercept),
+        }
+
+    @classmethod
+    def from_parts(cls, parts: Parts) -> "EncoderModel":
+        source, file, tokens, revision, digest = unpack_texts(parts["encoder"])
+        encoder = SentenceEncoder(source, file, int(tokens), revision, digest)
+        return cls(
+            *cls.shared_fields(parts), encoder, parts["weights"].astype(float), float(parts["intercept"])
+        )
