@@ -165,7 +165,9 @@ class ModelFile:
             manifest = Manifest.model_validate(header)
             if manifest.kind == CODE:
                 trained = (
-                    pickled.from_parts(parts, place) if trust_code else pickled.Untrusted(manifest.space)
+                    pickled.from_parts(parts, place)
+                    if trust_code
+                    else pickled.Untrusted(manifest.space, parts)
                 )
             elif kind := find_kind(manifest.kind):
                 trained = kind.from_parts(parts)

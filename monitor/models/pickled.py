@@ -18,18 +18,24 @@ _PICKLE = "pickle"
 class Untrusted(Model):
     """Stands in for a pickled model that has not been opened. It serves for everything but scoring."""
 
-    def __init__(self, space: str) -> None:
-        self._space = space
+    def __init__(self, space: str, parts: Parts) -> None:
+        self._space, self._parts = space, parts
 
     @property
     def space(self) -> str:
         return self._space
+
+    def to_parts(self) -> Parts:
+        """The pickle as it came, so that a new version with other thresholds holds the real model."""
+        return self._parts
 
     def accumulate(self, evidence: Sequence[bytes], batch: Batch) -> Accumulated:
         raise MonitorError(f"The stored model {HOLDS_CODE}")
 
 
 def to_parts(model: Model) -> Parts:
+    if isinstance(model, Untrusted):
+        return model.to_parts()
     return {_PICKLE: np.frombuffer(dumps(model), np.uint8)}
 
 

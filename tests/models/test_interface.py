@@ -1,5 +1,7 @@
 """A model of one's own, written against the public interface alone."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -49,7 +51,7 @@ def test_an_unregistered_model_opens_again_only_with_consent(invented_test, tmp_
     loaded = ModelFile.load(tmp_path / "m", trust_code=True)
     assert run(loaded.engine(), feed) == run(trained.engine(), feed)
 
-    unopened = ModelFile.from_bytes(trained.to_bytes())
+    unopened = replace(ModelFile.from_bytes(trained.to_bytes()))
     assert (unopened.version, unopened.to_bytes()) == (trained.version, trained.to_bytes())
     with pytest.raises(MonitorError, match="--trust-code"):
         unopened.engine().step({}, [Writing(user="u", text="I")])

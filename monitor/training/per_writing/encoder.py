@@ -1,5 +1,6 @@
 """The recipe `encoder`."""
 
+from collections.abc import Hashable
 from functools import partial
 from typing import Annotated
 
@@ -63,7 +64,7 @@ def fit_logistic(embeddings: Singles, labels: Bools, seed: int) -> tuple[Floats,
     snapshots = []
     for rows in np.array_split(order, 40):
         for row, label in zip(rows.tolist(), labels[rows].tolist(), strict=True):
-            features = dict(enumerate((embeddings[row] - center).tolist()))
+            features: dict[Hashable, float] = dict(enumerate((embeddings[row] - center).tolist()))
             learner.learn_one(features, label)
         learned = learner.weights
         snapshots.append([learned[column] for column in range(len(center))])
