@@ -175,8 +175,7 @@ def test_replay_leaves_out_deleted_accounts_and_quotes_no_deleted_writing(traine
     assert [(own.user, own.writing_id) for own in run.trajectories.acute] == [("u", None)]
     (case,) = costliest_errors(run, corpus.labels, corpus.histories())[2].cases
     assert (case.quotes, case.terms, case.writings) == ([(2, STRUGGLE)], [], 2)
-    with pytest.raises(MonitorError, match="only deletions"):
-        replay(trained, Corpus(feed[2:5]))
+    assert replay(trained, Corpus(feed[2:5]))[0].delays == {}
 
 
 def test_training_reads_each_writing_as_it_stands(invented_train):

@@ -12,7 +12,6 @@ from monitor.changes import redacted
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.read import CorpusReader, MustBeHeldError
 from monitor.engine import NO_POLICY, Engine
-from monitor.errors import MonitorError
 from monitor.evaluation.trajectories import Trajectories
 from monitor.features.batches import batches, characters
 from monitor.garbage import gc_paused
@@ -115,10 +114,6 @@ def _keep_acute(acute: dict[str, list[Alert]], step: Step, batch: Sequence[Writi
 def _since_deletion(everyone: Trajectories, counts: dict[str, int]) -> Trajectories:
     """Each user's last rows, as many as their count. That is fewer than all if they deleted their account."""
     kept = np.array(list(counts.values()), np.int64)
-    if not kept.any():
-        raise MonitorError(
-            "No writing is left to score, since the corpus has only deletions and deleted accounts."
-        )
     if kept.all() and kept.sum() == everyone.bounds[-1]:
         return everyone
     bounds = np.concatenate([[0], kept.cumsum()])

@@ -84,8 +84,9 @@ def test_a_history_sent_again_counts_once(url, trained, tmp_path, monkeypatch, m
     monkeypatch.setattr(seen_ids, "MOST_IDS", most_ids)
     history = [Writing(user="u", text="tea", id=str(number)) for number in range(5000)]
     serve_input(trained, save(tmp_path / "first.jsonl", history), url)
-    reworded = [writing.model_copy(update={"text": "coffee"}) for writing in history]
-    totals = serve_input(trained, save(tmp_path / "again.jsonl", reworded), url)
+    # The lines differ, so that only the ids can tell.
+    linked = [writing.model_copy(update={"url": "https://a.example"}) for writing in history]
+    totals = serve_input(trained, save(tmp_path / "again.jsonl", linked), url)
     assert (totals.writings, totals.duplicates) == (counted_again, 5000 - counted_again)
 
 
