@@ -86,12 +86,15 @@ def opened(feed: Feed, cases_a_day: float, count: int = 1) -> Ints:
     With several partitions the feed is a backlog at its worst: each is read to its end before the next.
     """
     policy = CapacityPolicy("", cases_a_day, start=0.0, floor=-12.0)
-    homes, thresholds = feed.users % count, np.empty(len(feed.users))
+    partition_of, thresholds = feed.users % count, np.empty(len(feed.users))
     controllers: dict[int, Controller] = {}
-    for home in range(count):
-        rows = (homes == home).nonzero()[0]
-        topic = {own: partitions.Partition((homes == own).sum(), waiting=own >= home) for own in range(count)}
+    for number in range(count):
+        rows = (partition_of == number).nonzero()[0]
+        topic = {
+            own: partitions.Partition((partition_of == own).sum(), waiting=own >= number)
+            for own in range(count)
+        }
         batch = zip(*(own[rows].tolist() for own in (feed.users, feed.log_odds, feed.times)), repeat(0.0))
-        thresholds[rows] = partitions.follow(controllers, policy, topic, {home: batch})
+        thresholds[rows] = partitions.follow(controllers, policy, topic, {number: batch})
     due = (feed.log_odds >= thresholds).nonzero()[0]
     return due[np.unique(feed.users[due], return_index=True)[1]]

@@ -6,7 +6,7 @@ from statistics import median_low
 DAY = 86_400
 TICK_WRITINGS = 15
 """The clock is read once in so many writings. It goes by their median time, so a wild date moves nothing."""
-STALL_SECONDS = 600
+STALL_SECONDS = 5
 """Once the writings' own times have stood still for this long, their arrival tells the time."""
 LATE_SECONDS = 2 * DAY
 LATE_TICKS = 70

@@ -12,8 +12,10 @@ from monitor.policies.capacity import CapacityPolicy
 
 GAIN = 0.7
 """A day's worth of cases raises the threshold by this share of its distance from the typical risk."""
-FEWEST_STEPS, FEWEST_SHARED_STEPS = 5, 1
+FEWEST_STEPS = 5
+"""A day's worth is at least so many cases, or a single case would move the threshold too far."""
 SLACK_CASES = 2
+"""Past a bound only so many cases are remembered, so a burst leaves no debt and a lull no credit."""
 COLD_GAIN, COLD_CASES = 5.0, 10
 """At a cold start the steps are larger. They shrink as 1 / n, as in Robbins and Monro's method."""
 HEADROOM = log(20)
@@ -48,7 +50,7 @@ class Controller:
     """
 
     threshold: float
-    """In force for the next writing. Like the next three, it is in log-odds."""
+    """In force for the next writing. Like the next three numbers, it is in log-odds."""
     level: float
     """What the threshold follows."""
     usual: float
@@ -95,15 +97,14 @@ class Controller:
         aim = days * policy.cases_a_day
         self.cases, self.aim = self.cases + cases, self.aim + aim
         experience, distance = max(self.cases, self.aim), max(self.distance, LEAST_DISTANCE)
-        # With a small capacity, or a small share of one, a single case must not move the threshold far.
-        days_worth = max(policy.cases_a_day, FEWEST_STEPS, FEWEST_SHARED_STEPS / share)
+        days_worth = max(policy.cases_a_day, FEWEST_STEPS, 1 / share)
         step = distance * max(GAIN / days_worth, COLD_GAIN / (COLD_CASES / share + experience))
         level = self.level + step * (cases - aim)
+        # Until the feed's own level is found, there is no usual one to stay near.
         if experience <= 2 * days_worth:
             self.usual = level
         lowest = policy.floor
         highest = min(max(self.usual, lowest) + HEADROOM, HIGHEST)
-        # Past a bound only a few cases are remembered, so a burst leaves no debt and a lull no credit.
         slack = SLACK_CASES * step / share
         self.level = min(max(level, lowest - slack), highest + slack)
         bounded = min(max(level, lowest), highest)

@@ -49,13 +49,13 @@ class Steering:
         states: Mapping[str, UserState],
         writings: Sequence[Writing],
         arrivals: Sequence[float],
-        homes: Sequence[int] | None = None,
+        partition_of: Sequence[int] | None = None,
         feed: Mapping[int, Partition] = ONE_PARTITION,
     ) -> Step:
-        """`homes` has each writing's partition of the `feed`. A partition's writings stand together."""
-        homes = homes or [0] * len(writings)
-        present = {home: self.threshold(home) for home in set(homes)}
-        assumed = [present[home] for home in homes]
+        """`partition_of` has each writing's partition of the `feed`. A partition's writings stand together."""
+        partition_of = partition_of or [0] * len(writings)
+        present = {number: self.threshold(number) for number in set(partition_of)}
+        assumed = [present[number] for number in partition_of]
         step = run(states, writings, assumed)
 
         caseless = {user: at for at, user in enumerate(step.states) if not states.get(user, NEW_USER).case}
@@ -64,7 +64,7 @@ class Steering:
 
         rows: dict[int, list[Row]] = {}
         for at, own in counted:
-            rows.setdefault(homes[at], []).append((users[at], own, times[at], arrivals[at]))
+            rows.setdefault(partition_of[at], []).append((users[at], own, times[at], arrivals[at]))
         met = partitions.follow(self.controllers, self.capacity, feed, rows)
         self._last = feed, rows, met
         thresholds = np.array(assumed)
@@ -79,11 +79,11 @@ class Steering:
         feed, rows, met = self._last
         thresholds = iter(met)
         decided = {
-            home: [
+            number: [
                 (user if own >= next(thresholds) else None, own, time, arrival)
-                for user, own, time, arrival in home_rows
+                for user, own, time, arrival in own_rows
             ]
-            for home, home_rows in rows.items()
+            for number, own_rows in rows.items()
         }
         self.controllers = controllers
         partitions.follow(controllers, self.capacity, feed, decided, decided=True)

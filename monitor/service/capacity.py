@@ -52,12 +52,13 @@ class Capacity:
         arrivals: Sequence[float],
         batch: list[Parsed],
     ) -> Step:
-        homes = None
+        partition_of = None
         if self.list_partitions:
+            # `writings` are the batch's, less those of forgotten users.
             numbers = {own.row: number for number, own in self._feed.items()}
-            home_of = {id(writing): numbers[own.partition] for own in batch for writing in own.writings}
-            homes = [home_of[id(writing)] for writing in writings]
-        return self._steering.step(run, states, writings, arrivals, homes, self._feed)
+            by_identity = {id(writing): numbers[own.partition] for own in batch for writing in own.writings}
+            partition_of = [by_identity[id(writing)] for writing in writings]
+        return self._steering.step(run, states, writings, arrivals, partition_of, self._feed)
 
     def save(self, transaction: Transaction) -> None:
         """Call last. The row is locked only from here to the commit, so workers still score side by side."""

@@ -124,12 +124,15 @@ def test_a_backlog_of_partitions_shares_the_capacity():
 
 @pytest.mark.parametrize("used", [1, 4])
 def test_live_partitions_act_as_one_even_if_some_are_empty(feed, used):
-    rows, homes = rows_of(feed, feed.times, feed.times), feed.users % used
-    topic = {home: Partition((homes == home).sum(), waiting=False) for home in range(4)}
+    rows, partition_of = rows_of(feed, feed.times, feed.times), feed.users % used
+    topic = {number: Partition((partition_of == number).sum(), waiting=False) for number in range(4)}
     controllers, thresholds = {}, np.empty(len(rows))
     for batch in np.array_split(np.arange(len(rows)), len(rows) // 8):
-        batch = sorted(batch, key=homes.__getitem__)
-        by_home = {home: [rows[at] for at in batch if homes[at] == home] for home in homes[batch].tolist()}
-        thresholds[batch] = partitions.follow(controllers, POLICY, topic, by_home)
+        batch = sorted(batch, key=partition_of.__getitem__)
+        by_partition = {
+            number: [rows[at] for at in batch if partition_of[at] == number]
+            for number in partition_of[batch].tolist()
+        }
+        thresholds[batch] = partitions.follow(controllers, POLICY, topic, by_partition)
     assert worst_week(feed, thresholds) <= 0.2
     assert math.isclose(controllers[0].level, controllers[3].level, abs_tol=1)

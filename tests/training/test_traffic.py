@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
+from river import feature_extraction, naive_bayes
 
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.invented import invent_corpus
@@ -11,6 +12,7 @@ from monitor.evaluation.tracing import trace
 from monitor.model_file import ModelFile
 from monitor.policies.costs import Costs
 from monitor.training import traffic
+from monitor.training.train import train
 
 START = datetime(2024, 3, 1, tzinfo=UTC)
 
@@ -78,6 +80,19 @@ def test_the_starter_gains_a_budget_and_nothing_that_needs_labels(calibrate, cal
     replay = "replay", tmp_path / "feed.jsonl", "--model", tmp_path / "out.model", "--policy"
     assert 0 < first_row(call_monitor(*replay, "budget@0.2", "--json"))["share_of_users"] <= 0.2
     assert "fitted on labels" in call_monitor(*replay, "erde@50", ok=False).stderr
+
+
+def test_a_model_that_holds_code_is_calibrated_with_consent(calibrate, invented_test, month, tmp_path):
+    few = Corpus(
+        [own for history in invented_test.histories().values() for own in history[:4]], invented_test.labels
+    )
+    own = train(few, feature_extraction.BagOfWords() | naive_bayes.MultinomialNB())
+    own.save(path := tmp_path / "own.model")
+    assert "--trust-code" in calibrate(month[:600], model=path, ok=False).stderr
+    assert (
+        first_row(calibrate(month[:600], "--trust-code", "--share", 0.2, "--json", model=path))["cases"] == 11
+    )
+    assert ModelFile.load(tmp_path / "out.model", trust_code=True).model.space == own.model.space
 
 
 def test_an_undated_feed_has_no_forecast_per_day(calibrate, month):
