@@ -52,7 +52,7 @@ class Steering:
         partition_of: Sequence[int] | None = None,
         feed: Mapping[int, Partition] = ONE_PARTITION,
     ) -> Step:
-        """`partition_of` has each writing's partition of the `feed`. A partition's writings stand together."""
+        """`partition_of` has each writing's partition in `feed`. A partition's writings stand together."""
         partition_of = partition_of or [0] * len(writings)
         present = {number: self.threshold(number) for number in set(partition_of)}
         assumed = [present[number] for number in partition_of]
