@@ -4,6 +4,7 @@ python -m benchmarks.learning_gap TRAIN TEST [--users 60] [--draws 5]
 """
 
 import argparse
+from collections import deque
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from monitor.corpora.read import read_corpus
 from monitor.evaluation import measures
 from monitor.evaluation.replay import replay
 from monitor.evaluation.runs import aligned
-from monitor.learning.rehearsal import Rehearsal
+from monitor.learning.replay import Simulation
 from monitor.model_file import ModelFile
 from monitor.training.train import train
 
@@ -55,10 +56,9 @@ def one_draw(options: argparse.Namespace, seed: int) -> list[list[float]]:
     rows = [[0, *measure(base, test)]]
     for share in AUDIT_SHARES.values():
         # Alerts come from the default policy, as they would in service.
-        rehearsal = Rehearsal(base, None, rest.labels, options.verdict_delay, share)
-        for _ in rehearsal.play(rest.writings):
-            pass
-        rows.append([len(rehearsal.reviews), *measure(rehearsal.serving, test)])
+        simulation = Simulation(base, None, rest.labels, options.verdict_delay, share, acute="off")
+        deque(simulation.play(rest.writings), 0)
+        rows.append([len(simulation.reviews), *measure(simulation.serving, test)])
     return rows
 
 

@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -12,16 +14,21 @@ from monitor.engine import NEW_USER, Engine
 from monitor.errors import MonitorError
 from monitor.features.batches import batches
 from monitor.garbage import gc_paused
+from monitor.learning.examples import Example
+from monitor.learning.versions import Learning, Survey
 from monitor.messages import Alert, Evidence, Writing, user_id
 from monitor.model_file import ModelFile
+from monitor.models.pickled import HOLDS_CODE
 from monitor.policies.base import Policy
 from monitor.policies.capacity import capacity_of
 from monitor.policies.costs import Costs
 from monitor.records import RecordParser
+from monitor.snapshots import Settings, Snapshot
 from monitor.state import UserState
 
 # Bounds the memory that a call needs beside its input and its result.
 _BATCH = 8192
+_DELETIONS = ("delete", "delete-account")
 
 
 class Assessment(NamedTuple):
@@ -52,14 +59,18 @@ class Monitor:
 
     >>> from monitor.corpora.invented import invent_corpus
     >>> from monitor.training.train import train
-    >>> monitor = Monitor(train(invent_corpus(users=60, seed=0)).engine())
+    >>> monitor = Monitor(train(invent_corpus(users=60, seed=0)))
     >>> assessment = monitor.observe({"user": "u1", "text": "Baked bread today."})
     >>> assessment.k, assessment.alert
     (1, None)
     """
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(
+        self, model_file: ModelFile, policy: str | Policy | None = None, acute: str | None = None
+    ) -> None:
+        self._policy, self._acute = policy, acute
+        self._learning = Learning(model_file)
+        self._untaught = engine = model_file.engine(policy, acute=acute)
         self._steering = Steering(engine.policy) if capacity_of(engine.policy) else None
         self._parser = RecordParser()
         self._states: dict[str, UserState] = {}
@@ -76,12 +87,68 @@ class Monitor:
         miss_cost: float | None = None,
         trust_code: bool = False,
     ) -> "Monitor":
-        """Open a model file or "starter", under its default policy unless one is named.
+        """Open a model file, "starter", or a file from `save`. What is left out here is as the file has it.
 
         A file that holds code, as one with your own estimator does, opens only with `trust_code`.
         """
         costs = Costs.checked(base_rate, false_alert_cost, miss_cost)
-        return cls(ModelFile.load(path, costs, trust_code=trust_code).engine(policy, acute=acute))
+        if (snapshot := Snapshot.load(path)) is None:
+            return cls(ModelFile.load(path, costs, trust_code=trust_code), policy, acute)
+        saved = snapshot.settings
+        if saved.own_policy and policy is None:
+            raise MonitorError(f"{path}: it was saved with a policy of your own. Give that as policy=.")
+        model_file = ModelFile.from_bytes(
+            snapshot.model, costs.over(saved.costs), str(path), trust_code=trust_code
+        )
+        if model_file.holds_code and not trust_code:
+            raise MonitorError(f"{path}: it {HOLDS_CODE}")
+        monitor = cls(model_file, policy or saved.policy, acute or saved.acute)
+        monitor._states = snapshot.states
+        monitor._learning.extend(snapshot.examples)
+        return monitor
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, what it was taught and every user's state to a file that only you can read."""
+        model_file, examples = self._learning.base, self._learning.log
+        if self._learning.learner and self._learning.learner.reads_text:
+            # Its examples are texts, which are never saved.
+            model_file, examples = self._learning.version(Survey()), []
+        own_policy = not isinstance(self._policy, str | None)
+        name = self._policy if isinstance(self._policy, str) else None
+        settings = Settings(policy=name, own_policy=own_policy, acute=self._acute, costs=model_file.overrides)
+        Snapshot(settings, model_file.to_bytes(), examples, self._states).save(path)
+
+    def learn_one(self, writing: Writing | Mapping[str, Any], label: bool) -> None:
+        """Teach the model that this writing's user is at risk, or is not. Later risks change at once.
+
+        As in river, learning does not score: `observe` the writing first.
+        """
+        learning = self._learning
+        if label not in (False, True):
+            raise MonitorError("A label is True for a user at risk, and False for a control.")
+        if learning.learner is None:
+            raise MonitorError(
+                f"The {learning.base.recipe} recipe has fixed weights. Use the default, or river's."
+            )
+        found = [own for own in self._valid(writing) if own.action not in _DELETIONS]
+        for own, features in zip(found, learning.learner.features(found), strict=True):
+            if learning.labels.get(own.user) != label:
+                learning.extend([Example(own.user, bool(label), b"")])
+            learning.extend([Example(own.user, None, features)])
+        vars(self).pop("_engine", None)
+
+    @cached_property
+    def _engine(self) -> Engine:
+        if not self._learning.log:
+            return self._untaught
+        # A version's own name is a hash of all its weights, which takes longer than learning one writing.
+        name = f"{self._untaught.version}+{len(self._learning.log)}"
+        return replace(self._untaught, model=self._learning.version(Survey()).model, version=name)
+
+    def _unlearn(self, user: str) -> None:
+        if user in self._learning.labels:
+            self._learning.withdraw(user)
+            vars(self).pop("_engine", None)
 
     def observe(self, writing: Writing | Mapping[str, Any]) -> Assessment:
         if len(found := self._valid(writing)) != 1:
@@ -96,6 +163,8 @@ class Monitor:
         after, threshold, alert, acute = self._engine.step_one(before, valid)
         if after is not before:
             self._states[user] = after
+            if valid.action in _DELETIONS:
+                self._unlearn(user)
         return tuple.__new__(
             Assessment, (user, after.k, after.risk, threshold, alert or acute, after is before, acute)
         )
@@ -120,8 +189,11 @@ class Monitor:
         return explain(self._engine.model, self._states[name])
 
     def forget(self, user: str | int) -> bool:
-        """Drop all that is held on a user, and say whether there was anything."""
-        return self._states.pop(user_id(user), NEW_USER).k > 0
+        """Drop all that is held on a user and was learned from them, and say whether there was anything."""
+        name = user_id(user)
+        known = self._states.pop(name, NEW_USER).k > 0 or name in self._learning.labels
+        self._unlearn(name)
+        return known
 
     def _valid(self, item: Writing | Mapping[str, Any]) -> Sequence[Writing]:
         if isinstance(item, Writing):
@@ -155,6 +227,8 @@ class Monitor:
         if len(step.positions) < len(writings):
             self._assess_unscored(writings, found, set(step.deletions))
         self._states.update(step.states)
+        for at in step.deletions:
+            self._unlearn(writings[at].user)
         return found
 
     def _assess_unscored(

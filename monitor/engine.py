@@ -1,5 +1,6 @@
 """The one path from writings to alerts. It has no I/O, clock or global, and changes none of its inputs."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -38,6 +39,9 @@ class Engine:
     deployment: str = ""
     """Goes into each alert's id, so that a verdict meant for one deployment closes no alert of another."""
     screen: Screen | None = None
+    lift: float = 0.0
+    spread: float = 1.0
+    """What verdicts have done to the policy: see `LearningSummary`. Peaks are kept as if they had not."""
     _by_k: dict[int, list[float]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def step(
@@ -96,7 +100,7 @@ class Engine:
         if informative and (state.case or risk >= threshold):
             case, reason = follow(state.case, k, risk, threshold, writing.time if weight > 0 else None)
             state, alert = (
-                state._replace(case=case),
+                state._replace(case=case, peak=self._peak(state.peak, risk, threshold)),
                 reason and self._alert(state, writing, threshold, reason),
             )
         if heard := self.screen and self.screen.hear_one(writing):
@@ -220,12 +224,13 @@ class Engine:
         alerts = {}
         for owner, user, state in watched:
             case, (start, end) = state.case, bounds[owner : owner + 2].tolist()
-            then, scored_to = before[user], start
+            then, scored_to, peak = before[user], start, state.peak
             columns = (own[start:end].tolist() for own in (scores.informative, scores.risk, thresholds))
             for row, informative, risk, threshold in zip(range(start, end), *columns, strict=True):
                 if informative:
                     worrying = writings[row].time if weights[row] > 0 else None
                     case, reason = follow(case, state.k - (end - 1 - row), risk, threshold, worrying)
+                    peak = self._peak(peak, risk, threshold)
                     if reason:
                         # The alert shows the evidence as it stood at its own k, wherever the batch ends.
                         rows, scored_to = slice(scored_to, row + 1), row + 1
@@ -233,8 +238,13 @@ class Engine:
                         (evidence,) = self.model.accumulate([then.evidence], so_far).evidence
                         then = then.after(so_far.writings, weights[rows], (b"", b""), evidence, risk)
                         alerts[positions[row]] = self._alert(then, writings[row], threshold, reason)
-            after[user] = state._replace(case=case)
+            after[user] = state._replace(case=case, peak=peak)
         return alerts
+
+    def _peak(self, peak: float, risk: float, threshold: float) -> float:
+        if not 0 < threshold <= risk < 1:
+            return peak
+        return max(peak, self.lift + math.log(risk / (1 - risk) * (1 - threshold) / threshold) / self.spread)
 
     def _follow_acute(
         self, state: UserState, writing: Writing, heard: Heard, k: int, risk: float, threshold: float

@@ -1,7 +1,6 @@
 """A trained model with everything that its policies need."""
 
 import os
-import tempfile
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -65,12 +64,19 @@ class LearningSummary(BaseModel):
     """The version of that file."""
     at_risk: int
     controls: int
-    auc: float
-    """Of what was learned, on reviewed users whom the learner had not seen."""
+    shift: float = 0.0
+    """Added to the model's log-odds, so that users' mean risk stays the base's."""
+    lift: float = 0.0
+    """How far false alerts have raised the thresholds of `budget@A`, in the base's log-odds."""
+    spread: float = Field(1.0, gt=0)
+    """How many times more widely the controls' log-odds are spread than the base's."""
+    # Only versions from the first release have these, and their names depend on them.
+    auc: float | None = None
     calibrated_on: int = 0
-    """The audited users that set the risks. With none, risks are held to the base's spread."""
     budgeted_on: int = 0
-    """The audited users that set the budget. With none, the base's share of alerts is held."""
+
+
+NOTHING_LEARNED = LearningSummary(base="", at_risk=0, controls=0)
 
 
 class Manifest(BaseModel):
@@ -205,15 +211,7 @@ class ModelFile:
         return archive.pack(self.manifest.model_dump_json().encode(), self._parts)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Replace the file in one step, so that a crash or a full disk leaves the old model whole."""
-        target = Path(path)
-        try:
-            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                draft = Path(folder, target.name)
-                draft.write_bytes(self.to_bytes())
-                draft.replace(target)
-        except OSError as error:
-            raise MonitorError(f"{path}: cannot be written: {error.strerror}.") from None
+        archive.write(path, self.to_bytes())
 
     @cached_property
     def version(self) -> str:
@@ -231,7 +229,24 @@ class ModelFile:
     @cached_property
     def model(self) -> Model:
         """The model at the feed's base rate."""
-        return Rebased(self.trained, self._shift) if self._shift else self.trained
+        shift = self.learned.shift + self._shift
+        return Rebased(self.trained, shift) if shift else self.trained
+
+    @property
+    def learned(self) -> LearningSummary:
+        return self.manifest.learned or NOTHING_LEARNED
+
+    def revised(self, trained: Model, **changes: object) -> "ModelFile":
+        """With another model of the same kind, and these changes to the manifest."""
+        version = ModelFile(self.manifest.model_copy(update=changes), trained, self.overrides)
+        if trained is self.trained:
+            vars(version)["_parts"] = self._parts
+        return version
+
+    def budget(self, policy: str | Policy | None = None) -> float | None:
+        """The share of controls that a policy may alert, if it has one."""
+        name = self._parse(policy)
+        return name.value if name.family == "budget" else None
 
     def policy(self, name: str | Policy | None = None, protocol: DecisionProtocol = "writing") -> Policy:
         """By default the model's own. A policy from Python is given back as it is."""
@@ -260,19 +275,19 @@ class ModelFile:
             "default_policy": str(PolicyName("budget", share)),
             "traffic_users": users,
         }
-        return ModelFile(self.manifest.model_copy(update=changes), self.trained, self.overrides)
+        return self.revised(self.trained, **changes)
 
     def engine(
         self, policy: str | Policy | None = None, deployment: str | None = None, acute: str | None = None
     ) -> Engine:
         """`acute` is a file of phrases for the acute screen, or "off". The default is the built-in ones."""
-        return Engine(
-            self.model, self.policy(policy), self.version, deployment or self.version, load_screen(acute)
-        )
+        moved = self.learned if self.budget(policy) else NOTHING_LEARNED
+        names = self.version, deployment or self.version
+        return Engine(self.model, self.policy(policy), *names, load_screen(acute), moved.lift, moved.spread)
 
     def cautions(self, policy: str | Policy | None = None) -> list[str]:
         """What whoever picks this policy should be told."""
-        name = self._parse(policy) if isinstance(policy, str | None) else PolicyName("custom")
+        name = self._parse(policy)
         lines: list[str | None] = [*self.manifest.cautions, None if self.manifest.training else UNCALIBRATED]
         if name.family == "budget":
             users = "unlabelled users" if self.manifest.traffic_users else "training controls"
@@ -294,7 +309,9 @@ class ModelFile:
         blank_risk = self.model.accumulate_one(b"", Writing(user="-", text=""))[1]
         return CapacityPolicy.for_model(str(name), name.value, start, blank_risk)
 
-    def _parse(self, policy: str | None) -> PolicyName:
+    def _parse(self, policy: str | Policy | None) -> PolicyName:
+        if not isinstance(policy, str | None):
+            return PolicyName("custom")
         return PolicyName.parse(self.default_policy if policy is None else policy)
 
     @property

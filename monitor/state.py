@@ -46,6 +46,8 @@ class UserState(NamedTuple):
     """None until the acute screen has."""
     account_deleted_at: float = 0.0
     """The Unix time at which the user deleted their account, or 0. Nothing older counts."""
+    peak: float = 0.0
+    """The most by which the risk ever passed the model file's own threshold, in log-odds."""
     cited: tuple[Cited, ...] = ()
     evidence: bytes = b""
     recent_risks: bytes = b""
@@ -85,6 +87,7 @@ class UserState(NamedTuple):
             case,
             acute,
             deleted_at,
+            peak,
             cited,
             _,
             _,
@@ -101,7 +104,7 @@ class UserState(NamedTuple):
                     entry = rank, k + at + 1, weight, writing.id, web_link(writing.url)
                     cited = tuple(sorted((entry, *cited), reverse=True)[:MOST_WRITINGS_CITED])
         fingerprints, recent_ids = (fingerprints + kept[1])[-_FINGERPRINT_BYTES:], recent_ids + kept[0]
-        standing = k + len(weights), risk, id_blocks, episode, case, acute, deleted_at, cited
+        standing = k + len(weights), risk, id_blocks, episode, case, acute, deleted_at, peak, cited
         state = tuple.__new__(
             UserState, (*standing, evidence, recent_risks, fingerprints, recent_ids, older_ids)
         )
@@ -123,7 +126,7 @@ class UserState(NamedTuple):
         """Everything but `older_ids`, which only grows and is cheaper stored apart."""
         case = _CASE.pack(*self.case) if self.case else b""
         ids, fingerprints, risks = self.recent_ids, self.fingerprints, self.recent_risks
-        varied = orjson.dumps((self.acute, self.account_deleted_at, self.cited), list)
+        varied = orjson.dumps((self.acute, self.account_deleted_at, self.peak, self.cited), list)
         header = _HEADER.pack(*self[:4], len(case), len(ids), len(fingerprints), len(risks), len(varied))
         body = b"".join((header, case, ids, fingerprints, risks, varied, self.evidence))
         return body + xxh3_64_digest(body)
@@ -144,7 +147,7 @@ class UserState(NamedTuple):
         case_at, ids_at, fingerprints_at, risks_at, varied_at, evidence_at = accumulate(
             sizes, initial=_HEADER.size
         )
-        acute, account_deleted_at, cited = orjson.loads(body[varied_at:evidence_at])
+        acute, account_deleted_at, peak, cited = orjson.loads(body[varied_at:evidence_at])
         if acute:
             alert_k, latest, unanswered, signs, alerted_at = acute
             acute = Acute(alert_k, latest and Statement(*latest), unanswered, tuple(signs), alerted_at)
@@ -156,6 +159,7 @@ class UserState(NamedTuple):
             Case(*_CASE.unpack_from(body, case_at)) if ids_at > case_at else None,
             acute,
             account_deleted_at,
+            peak,
             tuple(map(tuple, cited)),
             body[evidence_at:],
             body[risks_at:varied_at],

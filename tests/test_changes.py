@@ -46,15 +46,14 @@ def post(name, text="", **fields):
 
 @pytest.fixture
 def monitor(trained):
-    return Monitor(trained.engine("fixed@0.000001"))
+    return Monitor(trained, "fixed@0.000001")
 
 
 @pytest.mark.parametrize("policy", ["fixed@0.3", "fixed@0.2+consecutive@2"])
 @settings(max_examples=100)
 @given(feed=st.lists(records, min_size=10, max_size=40), cut=st.integers(0, 40))
 def test_batching_changes_nothing_whatever_becomes_of_writings(trained, policy, feed, cut):
-    engine = trained.engine(policy)
-    one_by_one, in_batches = Monitor(engine), Monitor(engine)
+    one_by_one, in_batches = Monitor(trained, policy), Monitor(trained, policy)
     expected = list(map(one_by_one.observe, feed))
     assert in_batches.observe_many(feed[:cut]) + in_batches.observe_many(feed[cut:]) == expected
     assert in_batches._states == one_by_one._states
@@ -93,8 +92,8 @@ def test_mending_typos_adds_no_evidence(monitor, text, action):
 
 @pytest.mark.parametrize("action", [None, "edit"])
 def test_an_edit_that_tells_more_is_heard_once(trained, action):
-    calm = Monitor(trained.engine()).observe(post("1", CALM[:20])).risk
-    monitor = Monitor(trained.engine(f"fixed@{calm * 1.01}"))
+    calm = Monitor(trained).observe(post("1", CALM[:20])).risk
+    monitor = Monitor(trained, f"fixed@{calm * 1.01}")
     assert monitor.observe(post("1", CALM[:20])).alert is None
     edited = monitor.observe(post("1", f"{CALM[:20]} {STRUGGLE}", action=action))
     assert (edited.alert.reason, edited.alert.writing_id) == ("threshold", "1")

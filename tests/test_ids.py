@@ -51,7 +51,7 @@ def test_both_parsers_agree_on_a_writings_id():
 
 
 def test_forgetting_one_user_spares_another_whose_id_differs_by_a_control_character(trained):
-    monitor = Monitor(trained.engine())
+    monitor = Monitor(trained)
     monitor.observe_many({"user": user, "text": "Hello"} for user in ("ann", "ann\x1c", "\x1c"))
     assert [monitor.forget(user) for user in ("ann\x1c", "ann\x1c", "\x1c")] == [True, False, True]
     assert monitor.observe({"user": "ann\x85", "text": "Hello"}).k == 2

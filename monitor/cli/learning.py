@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli.options import AsJson
+from monitor.cli.options import AsJson, TrustCode
 from monitor.cli.service_options import Config, Store
 from monitor.cli.store import opened_store, print_columns
 from monitor.cli.terminal import note
@@ -65,7 +65,7 @@ def label(
 @commands.command()
 def audit(store: Store = None, as_json: AsJson = False, config: Config = None) -> None:
     """List the users drawn at random who await a verdict. These are not alerts."""
-    from monitor.service.store.subjects import audit_requests
+    from monitor.service.store.audits import audit_requests
 
     with opened_store(store, config) as opened:
         requests = audit_requests(opened)
@@ -82,12 +82,12 @@ def audit(store: Store = None, as_json: AsJson = False, config: Config = None) -
 
 
 @commands.command()
-def learn(store: Store = None, config: Config = None) -> None:
+def learn(store: Store = None, trust_code: TrustCode = False, config: Config = None) -> None:
     """Learn from the store's verdicts now. This also ends a rollback's pause."""
     from monitor.service.trainer import learn_now
 
     with opened_store(store, config) as opened:
-        version, remark = learn_now(opened)
+        version, remark = learn_now(opened, trust_code)
     print(f"Version {version} is in use." if version else "No new version.", remark)
 
 
@@ -132,7 +132,7 @@ def versions(
         [name.replace("_", " ") for name in rows[0]] if rows else [], cells, "Nothing has been scored."
     )
     if line.paused or line.remark:
-        note(PAUSED if line.paused else f"Last round: {line.remark}")
+        note(PAUSED if line.paused else f"{line.remark}")
 
 
 @commands.command()

@@ -218,7 +218,9 @@ class Replay:
         delay = VERDICT_DELAY if self.verdict_delay is None else self.verdict_delay
         policy = self.policies[0] if self.policies else None
         with progress_bars() as progress:
-            learned = replay_learning(model_file, corpus, policy, delay, self.audit_share or 0, progress)
+            learned = replay_learning(
+                model_file, corpus, policy, delay, self.audit_share or 0, progress, self.acute
+            )
         note(" ".join(learned.remarks))
         if self.out:
             learned.last.save(self.out)

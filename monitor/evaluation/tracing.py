@@ -97,7 +97,7 @@ def _follow(
         # Every record was ignored, as reposts are.
         return Trajectories.gathered([], np.empty(0, np.int64), engine.step({}, []).scores)
     everyone = Trajectories.gathered(list(numbers), np.concatenate(owners), join_scores(parts))
-    return replace(_since_deletion(everyone, counts), acute=list(chain.from_iterable(acute.values())))
+    return replace(since_deletion(everyone, counts), acute=list(chain.from_iterable(acute.values())))
 
 
 def _keep_acute(acute: dict[str, list[Alert]], step: Step, batch: Sequence[Writing]) -> None:
@@ -111,7 +111,7 @@ def _keep_acute(acute: dict[str, list[Alert]], step: Step, batch: Sequence[Writi
             acute[writing.user] = [redacted(alert, [writing.id]) for alert in acute[writing.user]]
 
 
-def _since_deletion(everyone: Trajectories, counts: dict[str, int]) -> Trajectories:
+def since_deletion(everyone: Trajectories, counts: dict[str, int]) -> Trajectories:
     """Each user's last rows, as many as their count. That is fewer than all if they deleted their account."""
     kept = np.array(list(counts.values()), np.int64)
     if kept.all() and kept.sum() == everyone.bounds[-1]:

@@ -1,196 +1,156 @@
-"""The next version: a function of the model file that is served and of what is kept on users, and no more.
+"""The learner that the service, replay and `Monitor` share: examples go in, and versions come out."""
 
-So a crash loses nothing, the order of arrival does not matter, a corrected verdict leaves no trace, and
-no run of versions can creep further from the base than one version can.
-"""
-
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints
-from monitor.evaluation.separation import separation
-from monitor.learning import auditing
-from monitor.learning.mixing import calibrated_mix, correlation, held_mix, with_held_peaks
-from monitor.learning.pupil import Pupil, Rows
-from monitor.learning.subjects import AUDIT_AT, Subject, in_fixed_order
-from monitor.learning.teaching import FOLDS, Teaching
-from monitor.model_file import LearningSummary, Manifest, ModelFile, TrainingSummary
-from monitor.odds import log_odds
-from monitor.policies.base import Scores
-from monitor.policies.costs import AS_TRAINED
-from monitor.policies.names import DEFAULT_POLICY
+from monitor.arrays import Bools, Floats
+from monitor.engine import Engine
+from monitor.learning.budget import chance_of_false, moved, needed_lift
+from monitor.learning.examples import AFTER_TRIMMING, MOST_EXAMPLES, Example
+from monitor.learning.reviews import Review
+from monitor.model_file import LearningSummary, ModelFile
+from monitor.models.base import present_log_odds
+from monitor.odds import probability
+from monitor.policies.base import Policy
+from monitor.state import UserState
 
-FEWEST_OF_EACH = 8
-FEWEST_REFERENCE = 30
-MOST_CHANCE = 0.01
-"""How likely it may be that verdicts given at random would be told apart as well."""
-LEAST_AGREEMENT = -0.2
-MOST_SHARE = 0.85
-TELLING_AUC = 0.85
-"""Verdicts that are told apart less well than this count for less."""
-STARTER_WORTH = 40.0
-"""The starter has no training users, so it counts as a model of this many."""
+MOST_SAMPLED = 2000
 
 
-class Lesson(NamedTuple):
-    version: ModelFile | None
-    remark: str
-    """What was learned, or why nothing was. It names no user."""
+class Survey(NamedTuple):
+    """Where a feed's users stand now. Each entry is a user's state, and their latest review if any."""
+
+    sample: Sequence[tuple[UserState, Review | None]] = ()
+    """Users drawn at random."""
+    reviewed: Sequence[tuple[UserState, Review]] = ()
+    """Those who were reviewed last."""
+    budget: float | None = None
+    """That of the policy in use, if it has one."""
 
 
-def learn(base: ModelFile, subjects: Sequence[Subject], teaching: Teaching = Teaching()) -> Lesson:  # noqa: B008
-    pupil = Pupil.of(base.trained)
-    if pupil is None:
-        return Lesson(None, f"The {base.recipe} recipe does not learn online.")
-    ordered = in_fixed_order(subjects)
-    # Verdicts of one kind stand together in that order, so the folds share them evenly.
-    folds = np.arange(len(ordered)) % FOLDS
-    reviewed = [at for at, each in enumerate(ordered) if each.at_risk is not None and each.reviewed]
-    sampled = [at for at, each in enumerate(ordered) if each.present]
-    labels = np.array([ordered[at].at_risk for at in reviewed], np.bool_)
-    at_risk, controls = int(labels.sum()), int((~labels).sum())
-    counted = f"{at_risk} risk and {controls} no-risk verdicts"
-    if min(at_risk, controls) < FEWEST_OF_EACH:
-        return Lesson(None, f"There are {counted}, and learning needs {FEWEST_OF_EACH} of each.")
-    if len(sampled) < FEWEST_REFERENCE:
-        return Lesson(None, f"{len(sampled)} users have evidence, and learning needs {FEWEST_REFERENCE}.")
+class Learning:
+    """Follows a log of examples from its start. To unlearn, it follows the log again without some of them."""
 
-    weights = teaching(pupil, [ordered[at] for at in reviewed], folds[reviewed], base.manifest.seed)
-    reference = pupil.standing([ordered[at].present for at in sampled], weights, folds[sampled])
-    unseen = pupil.standing([ordered[at].reviewed for at in reviewed], weights, folds[reviewed]).learned
-    auc, p = separation(unseen, labels)
-    if p > MOST_CHANCE:
-        return Lesson(None, f"The {counted} cannot yet be told apart by their writings (AUC {auc:.2f}).")
-    if correlation(reference) < LEAST_AGREEMENT:
-        return Lesson(None, f"The {counted} run against the model. Check that they are not reversed.")
+    def __init__(self, base: ModelFile, in_memory: bool = True) -> None:
+        """A log in memory is kept here, and may hold writings. The store's log never holds text."""
+        self.base, self._in_memory = base, in_memory
+        self._restart([])
 
-    held = held_mix(reference, _share(base.manifest, at_risk, controls, auc), _alerting(base, reference))
-    written = [at for at, each in enumerate(ordered) if each.history or each.fresh]
-    if len(written) >= FEWEST_OF_EACH:
-        sketches = [ordered[at].history or ordered[at].fresh for at in written]
-        held = with_held_peaks(held, pupil.following(sketches, weights, folds[written]))
-    summary = LearningSummary(base=base.version, at_risk=at_risk, controls=controls, auc=round(auc, 4))
-    audit = _Audit(base, pupil, ordered, folds, weights)
-    mix, manifest = audit.calibrate(held, base.manifest.model_copy(update={"learned": summary}))
-    manifest = audit.budget(mix, manifest)
-    others = [each.present or each.reviewed for each in ordered if not each.at_risk]
-    version = ModelFile(manifest, pupil.taught(_pooled(pupil, weights, others), mix), base.overrides)
-    return Lesson(version, f"Learned from {counted} (AUC {auc:.2f}).")
+    def extend(self, examples: Iterable[Example]) -> None:
+        for example in examples:
+            user, verdict, features = example
+            if self._in_memory:
+                self.log.append(example)
+            if verdict is not None:
+                self.labels[user] = verdict
+            if self.learner and user in self.labels:
+                learn = self.learner.learn_one if verdict is None else self.learner.learn_evidence
+                learn(user, features, self.labels[user])
+                self._has_learned |= bool(features)
+        if len(self.log) > MOST_EXAMPLES:
+            self._restart(self.log[-AFTER_TRIMMING:])
 
+    def engine(self, version: ModelFile, policy: str | Policy | None, **options: Any) -> Engine:
+        """For the base or a version of it. Peaks are measured from the base, even if that was learned."""
+        engine = version.engine(policy, **options)
+        return replace(engine, lift=0.0, spread=1.0) if version.version == self.base.version else engine
 
-class _Audit:
-    """The audited users' histories, each read by the learner that never saw it."""
+    def withdraw(self, user: Hashable) -> None:
+        if user in self.labels:
+            self._restart([example for example in self.log if example.user != user])
 
-    def __init__(
-        self, base: ModelFile, pupil: Pupil, subjects: Sequence[Subject], folds: Ints, weights: Floats
-    ) -> None:
-        self._base, self._pupil, self._weights = base, pupil, weights
-        due = [at for at, each in enumerate(subjects) if _has_had_its_turn(each)]
-        due.sort(key=lambda at: subjects[at].draw or 0)
-        self._subjects, self._folds = [subjects[at] for at in due], folds[due]
-
-    def calibrate(self, held: Floats, manifest: Manifest) -> tuple[Floats, Manifest]:
-        chosen = auditing.answered(np.array([each.at_risk is not None for each in self._subjects], np.bool_))
-        labels = np.array([self._subjects[at].at_risk for at in chosen], np.bool_)
-        at_risk, controls = int(labels.sum()), int((~labels).sum())
-        trained = manifest.training
-        # An audit that has as many controls as the base had is no worse a guide.
-        enough = (
-            min(auditing.FEWEST_CONTROLS, max(trained.controls, 20)) if trained else auditing.FEWEST_CONTROLS
+    def version(self, survey: Survey) -> ModelFile:
+        """The base with what has been learned. With an empty survey, the labels are taken on trust."""
+        base, model, lift = self.base, self.base.trained, _lift(survey)
+        shift, spread, means = 0.0, 1.0, (0.0, 0.0)
+        if self.learner and self._has_learned:
+            reference, at_risk = _reference(survey)
+            model = self.learner.model(reference)
+            if reference:
+                before, after = (
+                    present_log_odds(own, reference) + base.learned.shift for own in (base.trained, model)
+                )
+                shift, spread = (
+                    _keeping_mean_risk(before, after),
+                    _spread(after[~at_risk]) / _spread(before[~at_risk]),
+                )
+                means = before.mean(), after.mean() + shift
+        elif not lift:
+            return base
+        confirmed = sum(self.labels.values())
+        learned = LearningSummary(
+            base=base.version,
+            at_risk=confirmed,
+            controls=len(self.labels) - confirmed,
+            shift=base.learned.shift + shift,
+            lift=lift,
+            spread=spread,
         )
-        if at_risk < auditing.FEWEST_AT_RISK or controls < enough:
-            return held, manifest
-        rows = self._rows(chosen)
-        # Careless audits would flatten every risk to the base rate.
-        if separation(rows.log_odds(held)[rows.bounds[1:] - 1], labels).p > MOST_CHANCE:
-            return held, manifest
-        counts = np.diff(rows.bounds)
-        training = trained or TrainingSummary(
-            at_risk=at_risk,
-            controls=controls,
-            writings=counts.sum(),
-            horizon=int(np.median(counts[~labels])),
-            late_false_alerts=None,
+        policies = {
+            protocol: fits.model_copy(update={"budget": moved(fits.budget, lift, spread, means)})
+            for protocol, fits in base.manifest.policies.items()
+        }
+        return base.revised(model, learned=learned, policies=policies)
+
+    @property
+    def remark(self) -> str:
+        """What has been learned from, in words that name no user."""
+        at_risk = sum(self.labels.values())
+        learned = f"Learned from {at_risk:,} risk and {len(self.labels) - at_risk:,} no-risk verdicts."
+        if self.learner:
+            return learned
+        cause = (
+            "learns from text, which the store never holds"
+            if self.base.trained.learner()
+            else "has fixed weights"
         )
-        doubt = _worth(trained.at_risk, trained.controls) / 2 if trained else 2
-        mix = calibrated_mix(rows, labels, training.base_rate, held, doubt)
-        changes: dict[str, object] = {"training": training}
-        if trained is None or at_risk >= trained.at_risk:
-            paths = auditing.trajectories(rows, rows.log_odds(mix))
-            changes["policies"] = {"writing": auditing.refitted_policies(paths, labels, training.base_rate)}
-        if trained is None:
-            changes["default_policy"] = DEFAULT_POLICY
-        return mix, _noting(manifest.model_copy(update=changes), calibrated_on=len(chosen))
+        return f"{learned} This model {cause}, so they can only raise the thresholds of budget@A."
 
-    def budget(self, mix: Floats, manifest: Manifest) -> Manifest:
-        if manifest.training is None:
-            return manifest
-        # Whoever has no verdict counts as a control. That errs towards fewer alerts, and needs no reviewer.
-        controls = np.array([not each.at_risk for each in self._subjects], np.bool_)
-        # A history that has only begun has not had its peak.
-        grown = np.array([len(each.history) for each in self._subjects]) >= _grown(manifest.training)
-        if (controls & grown).sum() >= auditing.FEWEST_CONTROLS:
-            chosen = grown.nonzero()[0]
-        elif manifest.learned and manifest.learned.calibrated_on:
-            chosen = np.arange(len(grown))
-        else:
-            return manifest
-        rows, fits = self._rows(chosen), manifest.policies["writing"]
-        before = auditing.trajectories(rows, rows.base)
-        alerted = before.delays(_as_trained(self._base, before.scores)) > 0
-        paths = auditing.trajectories(rows, rows.log_odds(mix))
-        budget = auditing.refitted_budget(paths, controls[chosen], fits.budget.margins, float(alerted.mean()))
-        policies = {"writing": fits.model_copy(update={"budget": budget})}
-        return _noting(manifest.model_copy(update={"policies": policies}), budgeted_on=len(budget.peaks))
-
-    def _rows(self, chosen: Ints) -> Rows:
-        histories = [self._subjects[at].history for at in chosen]
-        return self._pupil.following(histories, self._weights, self._folds[chosen])
+    def _restart(self, log: list[Example]) -> None:
+        learner = self.base.trained.learner()
+        self.learner = learner if learner and (self._in_memory or not learner.reads_text) else None
+        self.log: list[Example] = []
+        self.labels: dict[Hashable, bool] = {}
+        self._has_learned = False
+        self.extend(log)
 
 
-def _pooled(pupil: Pupil, weights: Floats, controls: Sequence[bytes]) -> Floats:
-    """The learners' mean, widened to the spread of a single one, on which everything else was fitted."""
-    present = [evidence for evidence in controls if evidence]
-    each = np.array(
-        [pupil.standing(present, weights, np.full(len(present), f)).learned for f in range(FOLDS)]
+def _reference(survey: Survey) -> tuple[list[bytes], Bools]:
+    """The sample's evidence, in an order that no store's keys decide, and who is confirmed to be at risk."""
+    # A verdict of no-risk clears evidence, which would leave the sample short of high scores.
+    found = sorted(
+        (own.evidence or review.state.evidence, review.at_risk) if review else (own.evidence, False)
+        for own, review in survey.sample
     )
-    return np.asarray(weights.mean(axis=1) * each.std(axis=1).mean() / max(each.mean(axis=0).std(), 1e-9))
+    return [own for own, _ in found if own], np.array([at_risk for own, at_risk in found if own], np.bool_)
 
 
-def _has_had_its_turn(subject: Subject) -> bool:
-    return len(subject.history) >= (AUDIT_AT if subject.at_risk is None else 1)
+def _keeping_mean_risk(before: Floats, after: Floats) -> float:
+    """The shift of the new log-odds at which the sample's mean risk is as it was.
+
+    Verdicts fall on alerted users, so their share of `risk` says nothing of how common the risk is.
+    """
+    from scipy.optimize import brentq
+
+    return float(brentq(lambda shift: (probability(after + shift) - probability(before)).mean(), -99, 99))
 
 
-def _grown(training: TrainingSummary) -> float:
-    return min(training.horizon / 2, 200)
+def _spread(log_odds: Floats) -> float:
+    """The standard deviation, kept from 0 so that a tiny or uniform sample moves no threshold far."""
+    return float(np.sqrt(0.05 + (log_odds.var() if len(log_odds) else 0)))
 
 
-def _noting(manifest: Manifest, **facts: int) -> Manifest:
-    return manifest.model_copy(
-        update={"learned": manifest.learned and manifest.learned.model_copy(update=facts)}
-    )
-
-
-def _worth(at_risk: int, controls: int) -> float:
-    """The size of an even sample that tells the classes apart as surely."""
-    return 4 * at_risk * controls / (at_risk + controls)
-
-
-def _share(base: Manifest, at_risk: int, controls: int, auc: float) -> float:
-    """The learned score's part of the mix, by how many users taught it and how well it tells them apart."""
-    taught = _worth(at_risk, controls) * min((auc - 0.5) / (TELLING_AUC - 0.5), 1) ** 2
-    known = _worth(base.training.at_risk, base.training.controls) if base.training else STARTER_WORTH
-    return min(taught / (taught + known), MOST_SHARE)
-
-
-def _alerting(base: ModelFile, reference: Rows) -> int:
-    mature = Scores(np.array([10_000]), np.zeros(1), np.ones(1, np.bool_))
-    return int((reference.base >= log_odds(_as_trained(base, mature))).sum())
-
-
-def _as_trained(base: ModelFile, scores: Scores) -> Floats:
-    """The default policy's thresholds, at the base rate at which `Rows` are read."""
-    plain = ModelFile(base.manifest.model_copy(update={"costs": AS_TRAINED}), base.trained)
-    return plain.policy().thresholds(scores)
+def _lift(survey: Survey) -> float:
+    answered = np.array([(own.peak, not review.at_risk) for own, review in survey.reviewed if own.peak])
+    if not (survey.budget and len(answered) and survey.sample):
+        return 0.0
+    peaks = np.array([own.peak for own, _ in survey.sample])
+    guessed = np.where(peaks > 0, chance_of_false(peaks, answered[:, 0], answered[:, 1] > 0), 1)
+    false = [
+        not review.at_risk if review else guess
+        for (_, review), guess in zip(survey.sample, guessed, strict=True)
+    ]
+    return needed_lift(peaks, np.array(false, float), survey.budget)

@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import os
+import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -9,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from monitor.arrays import Parts
+from monitor.errors import MonitorError
 from monitor.unpacking import most_unpacked
 
 LARGEST_UNPACKED = 1 << 30
@@ -16,16 +19,30 @@ LARGEST_UNPACKED = 1 << 30
 _MANIFEST = "manifest.json"
 
 
-def pack(manifest: bytes, parts: Parts) -> bytes:
+def pack(manifest: bytes, parts: Parts, compress: bool = True) -> bytes:
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         # A ZipInfo carries a fixed date, so that equal models give equal files.
-        archive.writestr(zipfile.ZipInfo(_MANIFEST), manifest, zipfile.ZIP_DEFLATED)
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), manifest, method)
         for name, array in parts.items():
             member = io.BytesIO()
             np.save(member, array, allow_pickle=False)
-            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), method)
     return packed.getvalue()
+
+
+def write(path: str | os.PathLike[str], data: bytes, mode: int = 0o666) -> None:
+    """Replace the file in one step, so that a crash or a full disk leaves the old one whole."""
+    target = Path(path)
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            draft.touch(mode)
+            draft.write_bytes(data)
+            draft.replace(target)
+    except OSError as error:
+        raise MonitorError(f"{path}: cannot be written: {error.strerror}.") from None
 
 
 def unpack(data: bytes) -> tuple[bytes, Parts]:

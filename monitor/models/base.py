@@ -9,6 +9,8 @@ import numpy as np
 from monitor.arrays import Bools, Floats, Parts
 from monitor.features.batches import Batch
 from monitor.messages import WeightyTerm, Writing
+from monitor.models.learner import Learner
+from monitor.odds import log_odds
 from monitor.policies.base import DecisionProtocol, Policy
 
 
@@ -80,6 +82,10 @@ class Model(ABC):
         """The rule for when to alert that was published with this model, if there is one."""
         return None
 
+    def learner(self) -> Learner | None:
+        """A new learner that starts from this model and leaves it as it is, if it can learn online."""
+        return None
+
     def to_parts(self) -> Parts:
         """The model as named arrays of numbers. Only a registered kind needs this."""
         raise NotImplementedError(f"{type(self).__name__} is registered, so it needs to_parts and from_parts")
@@ -88,3 +94,9 @@ class Model(ABC):
     def from_parts(cls, parts: Parts) -> Self:
         """The inverse of `to_parts`. Raises ValueError or KeyError if the arrays make no such model."""
         raise NotImplementedError(f"{cls.__name__} is registered, so it needs to_parts and from_parts")
+
+
+def present_log_odds(model: Model, evidence: Sequence[bytes]) -> Floats:
+    """Of each user's evidence as it stands, which an empty writing does not change."""
+    batch = Batch([Writing(user="-", text="")] * len(evidence), np.arange(len(evidence) + 1))
+    return log_odds(model.accumulate(evidence, batch).risk)

@@ -1,17 +1,18 @@
-"""A worker's part in learning: to score with the version in use, and to sketch followed users' writings."""
+"""A worker's part in learning: to score with the version in use, and to log reviewed users' writings."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 from monitor.engine import Engine
-from monitor.learning.pupil import Pupil
-from monitor.learning.subjects import AUDITED_WRITINGS, draw, followed
+from monitor.learning.audit import draw
+from monitor.learning.examples import from_writings
+from monitor.learning.versions import Learning
 from monitor.messages import Writing
 from monitor.model_file import ModelFile, load_screen
 from monitor.service.metrics import Metrics
 from monitor.service.settings import Settings
-from monitor.service.store import models, subjects
+from monitor.service.store import audits, examples, models
 from monitor.service.store.database import Transaction
 from monitor.service.store.store import Store
 from monitor.service.store.users import Locked
@@ -30,7 +31,7 @@ class Following:
         self, base: ModelFile, number: int, settings: Settings, store: Store, metrics: Metrics
     ) -> None:
         self._base, self.base_number, self._policy, self._metrics = base, number, settings.policy, metrics
-        self._pupil, self._audit_share = Pupil.of(base.trained), settings.audit_share
+        self._learning, self._audit_share = Learning(base, in_memory=False), settings.audit_share
         self._deployment = deployment_name(store, base, settings.alerts_topic)
         self._screen = load_screen(settings.acute)
         self.number = number
@@ -41,29 +42,25 @@ class Following:
         if number != self.number:
             self._use(models.load(transaction, number, self._base.overrides, self._base.trusted))
             self.number = number
-            log.info("Now scoring with version %s under %s.", self._engine.version, self._engine.policy.name)
+            log.debug("Now scoring with version %s under %s.", self._engine.version, self._engine.policy.name)
         return self._engine
 
     def keep(self, transaction: Transaction, locked: Locked, step: Step, writings: Sequence[Writing]) -> None:
         """Call after the states are saved. The writings have been scored before anything learns from them."""
-        if self._pupil is None:
-            return
-        until = locked.follow_until
         if self._audit_share:
             new = (user for user in step.states if user not in locked.states or not locked.states[user].k)
             if drawn := {user: locked.keys[user] for user in new if draw(user) < self._audit_share}:
-                until = until | dict.fromkeys(subjects.enrol(transaction, drawn), AUDITED_WRITINGS)
-        if until and (rows := followed(step, until)):
-            sketches = self._pupil.sketch([writings[position] for _, _, position in rows])
-            pairs = zip(rows, sketches, strict=True)
-            subjects.add_sketches(
-                transaction, [(locked.keys[user], k, self.number, sketch) for (user, k, _), sketch in pairs]
-            )
+                audits.enrol(transaction, drawn)
+        found = from_writings(self._learning.learner, step, writings, locked.follow_until)
+        examples.append(
+            transaction, [own._replace(user=locked.keys[str(own.user)]) for own in found], self.base_number
+        )
+        if step.deletions:
+            examples.withdraw(transaction, list({locked.keys[writings[at].user] for at in step.deletions}))
 
     def _use(self, version: ModelFile) -> None:
         self.version = version
-        self._engine = engine = replace(
-            version.engine(self._policy, self._deployment, "off"), screen=self._screen
-        )
-        self._metrics.model.clear()
-        self._metrics.model.labels(engine.version, engine.policy.name).set(1)
+        engine = self._learning.engine(version, self._policy, deployment=self._deployment, acute="off")
+        self._engine = replace(engine, screen=self._screen)
+        self._metrics.model.labels(self._base.version, engine.policy.name).set(1)
+        self._metrics.model_changed.set_to_current_time()

@@ -99,9 +99,10 @@ class Metrics:
         self.expired_users = counter("expired_users_total", "Idle users that this worker deleted.")
         self.spared_users = gauge("spared_users", "Idle users kept because no one has seen their alerts.")
         self.damaged = counter("damaged_states_total", "Users whose stored evidence was found damaged.")
-        self.model = gauge("model_info", "Always 1. The model and policy in use.", "version", "policy")
         self.capacity_threshold = gauge("capacity_threshold", "The risk that opens a case under capacity@N.")
         self.capacity_threshold.set(np.nan)
+        self.model = gauge("model_info", "Always 1. The model file and policy in use.", "version", "policy")
+        self.model_changed = gauge("model_changed_timestamp_seconds", "When this worker took up its version.")
 
         # Every worker reports these for the whole store, so queries take the max and not the sum.
         self.active_users = gauge("active_users", "Users in the store who wrote in the last 24 hours.")

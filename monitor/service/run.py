@@ -96,14 +96,16 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
         is_finite = isinstance(source, FileSource | FolderSource) and not settings.follow
 
         # Last, so that a start that fails leaves the store to the model that it had.
-        number = models.register(store, model_file, settings.reset_evidence)
+        number = models.register(
+            store, model_file, settings.reset_evidence, model_file.budget(settings.policy)
+        )
         if settings.retention_days:
             erasure.set_retention(store, settings.retention_days)
         users = Users(store, number, engine.model.space, round(settings.cache_mb * 2**20))
-        trainer = Trainer(store, number, settings, metrics)
+        trainer = Trainer(store, model_file, number, settings, metrics)
         # A file is scored by one version throughout, so that its alerts do not depend on timing.
         if is_finite:
-            trainer.catch_up(with_writings=False)
+            trainer.catch_up(stop)
         else:
             helpers["trainer"] = trainer.run
         following = Following(model_file, number, settings, store, metrics)
@@ -144,7 +146,7 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
         elif not stop.is_set():
             upkeep.keep_time(stop)
         if is_finite and not stop.is_set():
-            trainer.catch_up(with_writings=True)
+            trainer.catch_up(stop)
 
     if isinstance(source, Lines | FolderSource):
         _check_nothing_was_wasted(source, worker)

@@ -79,7 +79,7 @@ class Settings(Costs):
     platform: str | None = None
     reset_evidence: bool = False
     audit_share: float = Field(0, ge=0, le=1)
-    learn_interval: float = Field(3600, ge=0)
+    learn_interval: float = Field(3, ge=0)
 
     store: SecretStr = SecretStr("sqlite:///monitor.db")
     retention_days: float | None = Field(None, gt=0)

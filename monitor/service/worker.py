@@ -138,7 +138,7 @@ class Worker:
         bad = [(own.partition, *record) for own in batch for record in own.bad]
 
         engine = self.following.catch_up(transaction, found.serving)
-        self.users.model = version = self.following.number
+        version = self.following.number
         locked = self.users.lock(transaction, {writing.user for writing in writings})
         given = len(writings)
         if locked.forgotten_at:

@@ -67,7 +67,7 @@ def test_rules_and_panels_name_only_real_series():
 def test_the_dashboard_shows_learning():
     assert "monitor_verdicts_total" in QUERIES["Verdicts a day: {{verdict}}"]
     assert "monitor_learning_rounds_total" in QUERIES["Rounds of learning a day: {{outcome}}"]
-    assert "monitor_model_info" in QUERIES["Version in use: {{version}}"]
+    assert "monitor_model_changed_timestamp_seconds" in QUERIES["Age of the version in use: age"]
 
 
 def test_the_dashboard_leads_with_the_alert_rate():

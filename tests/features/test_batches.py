@@ -32,7 +32,7 @@ def test_the_size_of_a_block_changes_no_model(trained, invented_train, monkeypat
 def test_long_writings_need_little_memory_beside_their_own(trained, invented_test, through):
     text = " ".join(writing.text for writing in invented_test.writings)[:50_000]
     writings = [Writing(user=f"u{number}", text=text) for number in range(100)]
-    monitor = Monitor(trained.engine())
+    monitor = Monitor(trained)
     work = monitor.observe_many if through == "observe_many" else lambda own: score(trained.model, {}, own)
     work(writings[:2])
     tracemalloc.start()

@@ -1,27 +1,30 @@
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from river.linear_model import LogisticRegression
 from scipy.stats import mannwhitneyu
 
+from monitor.checks import check_model
 from monitor.corpora.invented import invent_corpus
 from monitor.evaluation.replay import replay
-from monitor.learning import rehearsal
-from monitor.learning.pupil import Pupil
-from monitor.learning.rehearsal import Rehearsal
-from monitor.learning.replay import replay_learning
-from monitor.learning.reviews import FRESH_WRITINGS
-from monitor.learning.versions import learn
+from monitor.learning import replay as replaying
+from monitor.learning import versions
+from monitor.learning.budget import moved, needed_lift
+from monitor.learning.examples import Example
+from monitor.learning.replay import Simulation, replay_learning
+from monitor.learning.versions import Learning, Survey
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
-from monitor.odds import log_odds
+from monitor.training.train import train
 
 
 @pytest.fixture(scope="module")
 def feed():
-    return invent_corpus(users=300, seed=5)
+    return invent_corpus(users=200, seed=5)
 
 
 @pytest.fixture(scope="module")
@@ -29,15 +32,32 @@ def unseen():
     return invent_corpus(users=400, seed=6)
 
 
-def gathered(base, feed, audit_share, labels=None):
-    played = Rehearsal(base, None, labels or feed.labels, 10, audit_share)
-    list(played.play(feed.writings, learning=False))
-    return played.subjects()
+def played(base, feed, audit_share, labels=None, delay=10):
+    simulation = Simulation(base, None, labels or feed.labels, delay, audit_share, "off")
+    list(simulation.play(feed.writings))
+    return simulation
 
 
-@pytest.fixture(scope="module")
-def everyone(small, feed):
-    return gathered(small, feed, 1)
+def reviewed_afterwards(base, feed, labels):
+    """Everyone who has a label is reviewed once the feed has ended."""
+    simulation = Simulation(base, None, labels, 0, 0, "off")
+    simulation.score(feed.writings)
+    for user in labels:
+        simulation.review(user)
+    simulation.publish()
+    return simulation.serving
+
+
+def alerted_users(model_file, corpus):
+    (run,) = replay(model_file, corpus, [model_file.default_policy])
+    return [user for user, k in run.delays.items() if k]
+
+
+def loosened(model_file):
+    """As if the feed's controls looked far more at risk than training's."""
+    fits = model_file.manifest.policies["writing"]
+    loose = fits.model_copy(update={"budget": moved(fits.budget, -1.5, 1, (0, 0))})
+    return model_file.revised(model_file.trained, policies={"writing": loose})
 
 
 def measured(model_file, corpus):
@@ -53,134 +73,138 @@ def measured(model_file, corpus):
     }
 
 
-def test_verdicts_improve_ranking_and_risks_within_the_budget(small, everyone, unseen):
-    version = learn(small, everyone).version
-    before, after = measured(small, unseen), measured(ModelFile.from_bytes(version.to_bytes()), unseen)
-    assert after["auc"] > before["auc"] + 0.03
+def test_verdicts_improve_ranking_and_risks_within_the_budget(small, feed, unseen):
+    version = ModelFile.from_bytes(played(small, feed, 1).serving.to_bytes())
+    before, after = measured(small, unseen), measured(version, unseen)
+    assert after["auc"] > before["auc"] + 0.01
     assert after["brier"] < before["brier"]
     assert after["recall"] > before["recall"]
     assert 0.005 < after["false"] < 0.08
-    assert (version.trained.kind, version.trained.space) == (small.trained.kind, small.trained.space)
+    check_model(version)
 
 
-def test_the_order_of_the_users_changes_nothing(small, everyone):
-    shuffled = random.Random(0).sample(everyone, len(everyone))
-    assert learn(small, shuffled).version.to_bytes() == learn(small, everyone).version.to_bytes()
-
-
-def test_the_audit_restores_a_budget_that_the_feed_has_broken(small, feed, unseen):
-    fits = small.manifest.policies["writing"]
-    budget = fits.budget.model_copy(update={"peaks": [peak - 1.5 for peak in fits.budget.peaks]})
-    policies = {"writing": fits.model_copy(update={"budget": budget})}
-    loose = ModelFile(small.manifest.model_copy(update={"policies": policies}), small.trained)
-    assert measured(loose, unseen)["false"] > 0.2
-    assert measured(learn(loose, gathered(loose, feed, 0.4)).version, unseen)["false"] < 0.1
-
-
-@pytest.mark.parametrize("base", ["small", "starter"])
-def test_alerted_users_alone_keep_the_share_of_alerts(base, small, feed, unseen):
-    model_file = small if base == "small" else ModelFile.starter()
-    subjects = gathered(model_file, feed, 0.1)
-    version = learn(model_file, [each._replace(draw=None, history=()) for each in subjects]).version
-    assert 0.5 < measured(version, unseen)["alerted"] / measured(model_file, unseen)["alerted"] < 1.5
-
-
-@pytest.mark.parametrize(
-    ("spoil", "remark"),
-    [
-        (lambda label, chance: True, "of each"),
-        (lambda label, chance: False, "of each"),
-        (lambda label, chance: not label, "run against the model"),
-        (lambda label, chance: chance.random() < 0.5, "cannot yet be told apart"),
-    ],
-    ids=["all risk", "all no-risk", "reversed", "random"],
-)
-def test_worthless_verdicts_make_no_version(small, everyone, spoil, remark):
-    chance = random.Random(1)
-    ordered = sorted(everyone, key=lambda each: each.draw)
-    lesson = learn(small, [each._replace(at_risk=spoil(each.at_risk, chance)) for each in ordered])
-    assert remark in lesson.remark
-    assert lesson.version is None
-
-
-@pytest.mark.parametrize("share_called_risk", [0.05, 0.85])
-def test_lopsided_verdicts_that_do_teach_neither_silence_nor_flood(small, feed, unseen, share_called_risk):
-    (run,) = replay(small, feed, ["budget@0.05"])
-    risks = run.trajectories.risk_after(50)
-    labels = dict(
-        zip(run.trajectories.users, (risks > np.quantile(risks, 1 - share_called_risk)).tolist(), strict=True)
-    )
-    version = learn(small, gathered(small, feed, 1, labels)).version
-    assert 0.04 < measured(version, unseen)["alerted"] < 2 * measured(small, unseen)["alerted"] + 0.1
-
-
-def test_the_starter_becomes_calibrated_and_gets_a_budget(feed, unseen):
-    starter = ModelFile.starter()
-    version = ModelFile.from_bytes(learn(starter, gathered(starter, feed, 1)).version.to_bytes())
-    assert (version.default_policy, version.cautions()) == ("budget@0.05", [])
-    before, after = measured(starter, unseen), measured(version, unseen)
-    assert after["brier"] < before["brier"]
+@pytest.mark.parametrize("recipe", ["default", "ss3"])
+@pytest.mark.parametrize("verdicts", ["on every alert", "no-risk alone"])
+def test_verdicts_on_alerts_bring_a_broken_budget_back(recipe, verdicts, feed, unseen):
+    loose = loosened(train(invent_corpus(users=40, seed=7), recipe))
+    labels = {user: feed.labels[user] for user in alerted_users(loose, feed)}
+    if verdicts == "no-risk alone":
+        labels = {user: False for user, at_risk in labels.items() if not at_risk}
+    before, after = measured(loose, unseen), measured(reviewed_afterwards(loose, feed, labels), unseen)
+    assert before["false"] > 0.2
     assert after["false"] < 0.08
-    assert after["recall"] > 0.6
+    assert after["alerted"] > 0.02
+
+
+def test_a_few_rejections_raise_no_threshold(small, feed):
+    loose = loosened(small)
+    version = reviewed_afterwards(loose, feed, dict.fromkeys(alerted_users(loose, feed)[:2], False))
+    assert version.learned.lift == 0
+
+
+def test_the_budget_gives_way_where_most_alerts_are_confirmed():
+    peaks = np.concatenate([np.zeros(100), np.linspace(0.1, 5, 100)])
+    assert needed_lift(peaks, np.where(peaks > 0, 0.3, 1), 0.05) == 0
+    assert needed_lift(peaks, np.where(peaks > 0, 0.7, 1), 0.05) > 4
+
+
+def test_no_risk_alone_pushes_look_alikes_down(small, feed):
+    def risks(model_file):
+        (run,) = replay(model_file, feed, ["fixed@0.5"])
+        return dict(zip(run.trajectories.users, run.trajectories.risk_after(10_000), strict=True))
+
+    rejected = alerted_users(small, feed)
+    before, after = risks(small), risks(reviewed_afterwards(small, feed, dict.fromkeys(rejected[::2], False)))
+    assert np.mean([after[user] < before[user] for user in rejected[1::2]]) > 0.8
 
 
 @pytest.mark.parametrize("base", ["small", "starter"])
-def test_a_version_scores_as_learning_took_it_to(base, small, feed):
-    model_file = small if base == "small" else ModelFile.starter()
-    pupil, history = Pupil.of(model_file.trained), max(feed.histories().values(), key=len)
-    chance = np.random.default_rng(0)
-    weights, mix = chance.normal(size=len(pupil.words.tallier.scales)), chance.uniform(0.2, 1, 7)
-    model = pupil.taught(weights, mix)
-    scored = ModelFile(model_file.manifest, model).engine().step({}, history)
-    columns = np.tile(weights[:, None], 3), np.array([0])
-    standing = pupil.standing([scored.states[history[0].user].evidence], *columns).log_odds(mix)
-    assert standing[0] == pytest.approx(log_odds(scored.scores.risk[-1]), abs=1e-3)
-    # Sketches lose the order of terms, which decides only who gets the last slot of a full row.
-    following = pupil.following([pupil.sketch(history)], *columns).log_odds(mix)
-    assert np.median(abs(following - log_odds(scored.scores.risk))) < 0.1
-
-
-def test_a_sketch_is_bounded_and_keeps_no_order():
-    pupil = Pupil.of(ModelFile.starter().trained)
-    one, other, long = pupil.sketch(
-        [Writing(user="u", text=t) for t in ("cat dog", "dog cat", "cat " * 9999)]
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda label, place, chance: True,
+        lambda label, place, chance: False,
+        lambda label, place, chance: not label,
+        lambda label, place, chance: chance.random() < 0.5,
+        lambda label, place, chance: place < 100,
+    ],
+    ids=["all risk", "all no-risk", "reversed", "random", "in two runs"],
+)
+def test_careless_verdicts_neither_wreck_nor_silence_nor_flood(base, small, feed, unseen, spoil):
+    model_file, chance = small if base == "small" else ModelFile.starter(), random.Random(1)
+    users = chance.sample(sorted(feed.labels), len(feed.labels))
+    labels = {user: spoil(feed.labels[user], place, chance) for place, user in enumerate(users)}
+    before, after = (
+        measured(own, unseen) for own in (model_file, reviewed_afterwards(model_file, feed, labels))
     )
-    assert one == other
-    assert len(long) <= 4100
+    assert after["auc"] > before["auc"] - 0.06
+    assert 0.015 < after["alerted"] < 1.5 * before["alerted"]
+
+
+def test_each_example_reaches_river_once(small, feed, monkeypatch):
+    calls, learn_one = [], LogisticRegression.learn_one
+    monkeypatch.setattr(LogisticRegression, "learn_one", lambda *given: calls.append(learn_one(*given)))
+    simulation = played(small, replace(feed, writings=feed.writings[:3000]), 0.3)
+    assert len(calls) == len(simulation.learning.log) > 2 * len(simulation.reviews)
+
+
+def test_a_full_log_loses_its_oldest_examples(small, monkeypatch):
+    monkeypatch.setattr(versions, "MOST_EXAMPLES", 8)
+    monkeypatch.setattr(versions, "AFTER_TRIMMING", 6)
+    trimmed, fresh = Learning(small), Learning(small)
+    (features,) = fresh.learner.features([Writing(user="u", text="so tired and alone")])
+    log = [own for user in "abcde" for own in (Example(user, user < "c", b""), Example(user, None, features))]
+    trimmed.extend(log)
+    fresh.extend(log[4:])
+    assert trimmed.version(Survey()).version == fresh.version(Survey()).version != small.version
+
+
+def test_features_are_bounded_and_keep_no_order(small):
+    texts = ("tired coffee", "coffee tired", "tired " * 9999)
+    one, other, long = small.trained.learner().features([Writing(user="u", text=text) for text in texts])
+    assert one == other != b""
+    assert len(long) <= 4096
 
 
 def test_with_no_verdicts_it_is_plain_replay(small, feed):
-    played = Rehearsal(small, None, {}, 10, 0.2)
-    alerts = [alert for each in played.play(feed.writings) for alert in each.step.alerts.values()]
+    simulation = Simulation(small, None, {}, 10, 0.2)
+    alerts = [alert for _, step, _ in simulation.play(feed.writings) for alert in step.alerts.values()]
     plain = small.engine().step({}, feed.writings).alerts.values()
     assert {alert.id: alert for alert in alerts} == {alert.id: alert for alert in plain}
-    assert not played.lessons
+    assert simulation.serving is small
 
 
 @pytest.mark.parametrize("delay", [0, 7])
 def test_a_verdict_comes_after_just_the_stated_writings(small, feed, delay, monkeypatch):
     def reviews():
-        played = Rehearsal(small, None, feed.labels, delay, 0)
-        steps = [each.step for each in played.play(feed.writings[:6000], learning=False)]
-        return played, {alert.user: alert.k for step in steps for alert in step.alerts.values()}, steps
+        simulation = Simulation(small, None, feed.labels, delay, 0, "off")
+        simulation.publish = lambda: None
+        return simulation, [step for _, step, _ in simulation.play(feed.writings[:4000])]
 
-    played, alerted_at, steps = reviews()
-    lengths = {user: state.k for step in steps for user, state in step.states.items()}
-    raised = Counter(alert.user for step in steps for alert in step.alerts.values())
-    once = [user for user in raised if raised[user] == 1 and played.reviews[user].state.episode == 0]
+    simulation, steps = reviews()
+    alerts = [alert for step in steps for alert in step.alerts.values()]
+    raised = Counter(alert.user for alert in alerts)
+    once = [own for own in alerts if raised[own.user] == 1 and not simulation.reviews[own.user].state.episode]
     assert once
-    for user in once:
-        assert played.reviews[user].state.k == min(alerted_at[user] + delay, lengths[user])
-    assert max(len(each.fresh) for each in played.subjects()) <= FRESH_WRITINGS
-    monkeypatch.setattr(rehearsal, "BATCH", 37)
-    assert reviews()[0].reviews == played.reviews
+    for alert in once:
+        assert simulation.reviews[alert.user].state.k == min(alert.k + delay, simulation.states[alert.user].k)
+    monkeypatch.setattr(replaying, "BATCH", 37)
+    assert reviews()[0].reviews == simulation.reviews
 
 
 def test_a_replayed_verdict_that_opens_a_case_is_followed_by_another():
     texts = ["I was diagnosed with depression."] * 3
-    played = Rehearsal(ModelFile.starter(), None, {"u": False}, len(texts) - 1, 0)
-    list(played.play([Writing(user="u", text=text) for text in texts], learning=False))
-    assert played.reviews["u"].state.episode == 1
+    simulation = Simulation(ModelFile.starter(), None, {"u": False}, len(texts) - 1, 0)
+    list(simulation.play([Writing(user="u", text=text) for text in texts]))
+    assert simulation.reviews["u"].state.episode == 1
+
+
+def test_replay_unlearns_a_deleted_account(small, feed):
+    some = replace(feed, writings=feed.writings[:1500])
+    user = next(iter(played(small, some, 1, delay=0).reviews))
+    some = replace(some, writings=[*some.writings, Writing(user=user, action="delete-account")])
+    assert user not in {own.user for own in played(small, some, 1, delay=0).learning.log}
+    assert user not in replay_learning(small, some, None, 0, 1).run.delays
 
 
 def test_replay_learns_and_saves_its_last_version(run_monitor, write_corpus, small, invented_train, tmp_path):

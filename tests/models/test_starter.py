@@ -132,8 +132,8 @@ def test_signs_fade_but_not_by_writings_with_no_known_word():
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from([*STATED, *NOT_STATED])), max_size=30))
 def test_batching_and_reloading_change_nothing(starter, feed):
     writings = [Writing(user=user, text=text) for user, text in feed]
-    one_by_one = Monitor(ModelFile.from_bytes(starter.to_bytes()).engine())
-    assert Monitor(starter.engine()).observe_many(writings) == list(map(one_by_one.observe, writings))
+    one_by_one = Monitor(ModelFile.from_bytes(starter.to_bytes()))
+    assert Monitor(starter).observe_many(writings) == list(map(one_by_one.observe, writings))
 
 
 @pytest.mark.parametrize("policy", ["budget@0.05", "erde@50", "f-latency"])

@@ -36,13 +36,13 @@ def test_a_mixed_feed_reads_the_same_everywhere(trained, tmp_path):
     assert (totals.writings, totals.ignored, totals.rejects) == (5, 2, {})
     assert serve_file(trained, path, tmp_path / "store.db").writings == 0
 
-    assessments = Monitor(trained.engine()).observe_many(MIXED)
+    assessments = Monitor(trained).observe_many(MIXED)
     assert [own.ignored for own in assessments] == [False, True, False, False, True, False, False]
     assert [own.user for own in assessments if not own.ignored] == USERS
 
 
 def test_observe_takes_one_writing_or_none(trained):
-    monitor = Monitor(trained.engine())
+    monitor = Monitor(trained)
     assert monitor.observe(samples.STATUS).user == "wren@a.example"
     assert (monitor.observe(LIKE).ignored, monitor.observe(LIKE).alert) == (True, None)
     with pytest.raises(MonitorError, match="observe_many"):

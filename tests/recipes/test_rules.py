@@ -96,6 +96,6 @@ def test_a_papers_rule_cross_validates(small_train):
 
 
 def test_a_repeated_writing_is_assessed_without_an_alert(model_of):
-    monitor = Monitor(model_of("ss3").engine("paper"))
+    monitor = Monitor(model_of("ss3"), "paper")
     first, again = (monitor.observe({"user": "u", "id": "1", "text": STRUGGLE}) for _ in range(2))
     assert first.alert and again.duplicate and not again.alert

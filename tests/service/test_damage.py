@@ -8,7 +8,7 @@ from sqlalchemy import select, text, update
 from monitor.messages import Verdict, Writing
 from monitor.model_file import ModelFile
 from monitor.service import trainer
-from monitor.service.store import alerts, rejects, schema, subjects, verdicts
+from monitor.service.store import alerts, audits, rejects, schema, verdicts
 from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
 from monitor.state import UserState
@@ -54,7 +54,7 @@ def test_a_damaged_user_starts_afresh_and_is_still_heard(url, write, caplog):
     with open_store(url) as store:
         found = explain_user(store, "u")
         assert (found.damaged, found.risk, found.open_alert) == (True, None, first.id)
-        assert not subjects.audit_requests(store)
+        assert not audits.audit_requests(store)
 
     totals = write(Writing(user="other", text=CALM), history[0], Writing(user="u", text=DISCLOSURE))
     assert (totals.writings, totals.duplicates) == (2, 1)

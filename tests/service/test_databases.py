@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import select, text
 
 from monitor.errors import MonitorError
-from monitor.service.store import schema, subjects
+from monitor.service.store import audits, schema
 from monitor.service.store.postgres import Postgres
 from monitor.service.store.store import open_store
 from tests.rig.postgres_server import PostgresServer
@@ -15,7 +15,7 @@ from tests.service.harness import assert_store_equals_replay, lines, save, serve
 
 def enrol(store, user):
     with store.writing() as transaction:
-        subjects.enrol(transaction, {user: store.key(user)})
+        audits.enrol(transaction, {user: store.key(user)})
         return transaction.execute(select(schema.audits.c.name)).scalars().all()
 
 

@@ -10,13 +10,14 @@ from typer.testing import CliRunner
 
 from monitor.cli.main import app
 from monitor.errors import MonitorError
-from monitor.learning import versions as learning
-from monitor.learning.reviews import FRESH_WRITINGS
-from monitor.learning.subjects import draw
+from monitor.learning.audit import draw
+from monitor.learning.examples import LEARNED_WRITINGS
+from monitor.learning.replay import Simulation
+from monitor.learning.versions import Learning
 from monitor.messages import Verdict, Writing
 from monitor.model_file import ModelFile
 from monitor.service import trainer
-from monitor.service.store import erasure, rejects, schema, subjects, verdicts, versions
+from monitor.service.store import erasure, examples, rejects, schema, verdicts, versions
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.store import open_store
 from monitor.service.verdict_records import BadVerdict
@@ -162,7 +163,8 @@ def test_verdicts_with_no_name_answer_published_alerts_one_by_one(write, url):
 def test_a_user_is_heard_after_a_verdict_of_risk(write, command):
     write(DISCLOSURE)
     command("label", "u", "risk")
-    assert [alert.reason for alert in write("I'm going to kill myself tonight")] == ["threshold", "worsened"]
+    reasons = [alert.reason for alert in write("I'm going to kill myself tonight")]
+    assert reasons == ["threshold", "worsened", "acute"]
 
 
 def test_a_slight_writing_after_an_alert_does_not_keep_its_evidence(write, command):
@@ -187,42 +189,75 @@ def reversed_verdict(verdict):
     return Verdict(user=verdict.user, verdict="no-risk" if verdict.at_risk else "risk")
 
 
-@pytest.mark.parametrize("withdrawal", ["corrected", "reversed", "forgotten"])
-def test_a_version_does_not_outlast_the_verdicts_that_taught_it(
-    url, command, starter, halves, answers, tmp_path, withdrawal
-):
+def test_replay_and_the_service_learn_the_same(url, trained, invented_train, halves, answers, tmp_path):
+    first, second = halves[0], halves[1][:2000]
+    simulation = Simulation(trained, "budget@0.3", invented_train.labels, 0, 0)
+    raised = simulation.score(first).raised()
+    serve_input(trained, save(tmp_path / "in", first), url, policy="budget@0.3")
+    # A verdict in replay answers a user's latest alert.
+    latest = {alert.user: alert.id for alert in stored_alerts(url)}
+    give(url, [own.model_copy(update={"alert": latest.get(own.user)}) for own in answers])
+    for own in answers:
+        simulation.review(own.user)
+    simulation.publish()
+    raised += simulation.score(second).raised()
+    simulation.publish()
+    serve_input(trained, save(tmp_path / "in", first + second), url, policy="budget@0.3")
+    assert in_use(url) == simulation.serving.version != trained.version
+    assert stored_states(url, simulation.states) == simulation.states
+    by_writings = [alert for alert in stored_alerts(url) if alert.writing_id]
+    assert comparable(by_writings) == comparable(alert for _, alert in raised)
+
+
+@pytest.mark.parametrize("withdrawal", ["corrected", "forgotten", "deleted"])
+def test_what_is_withdrawn_is_unlearned(url, trained, halves, answers, tmp_path, withdrawal):
+    """A follower that had learned it ends where one that never saw it does."""
     feed = save(tmp_path / "in", halves[0])
-    serve_input(starter, feed, url)
-    give(url, answers)
-    command("learn")
-    assert in_use(url) != starter.version
-    at_risk = [each for each in answers if each.at_risk]
-    if withdrawal == "forgotten":
-        with open_store(url) as store:
-            for each in at_risk[3:]:
-                erasure.forget(store, each.user)
-        serve_input(starter, feed, url)
-    else:
-        give(url, map(reversed_verdict, at_risk[3:] if withdrawal == "corrected" else answers))
-        assert f"Version {starter.version} is in use" in command("learn")
-    assert in_use(url) == starter.version
-    with pytest.raises(MonitorError, match="no version came before"):
-        command("rollback")
-    if withdrawal != "forgotten":
-        give(url, answers)
-        serve_input(starter, feed, url)
-        assert in_use(url) != starter.version
+    serve_input(trained, feed, url)
+    give(url, answers[:20])
+    with open_store(url) as store:
+
+        def follow(follower):
+            with store.reading() as transaction:
+                line, whole = versions.line(transaction), examples.prefix(transaction)
+            follower.publish(line, whole.last, lambda: True)
+            return in_use(url)
+
+        before = follow(running := trainer.Follower(store, trained))
+        user = answers[0].user
+        if withdrawal == "corrected":
+            give(url, [reversed_verdict(answers[0])])
+        elif withdrawal == "forgotten":
+            erasure.forget(store, user)
+        else:
+            first = next(own for own in halves[0] if own.user == user)
+            serve_input(
+                trained, save(feed, [*halves[0], Writing(user=user, id=first.id, action="delete")]), url
+            )
+        assert follow(running) == follow(trainer.Follower(store, trained)) != before
+        assert count(url, schema.examples) == (20 if withdrawal == "corrected" else 19)
+        for own in answers[:20]:
+            erasure.forget(store, own.user)
+        assert follow(running) == trained.version
 
 
-def test_new_verdicts_that_teach_nothing_leave_the_version(sqlite_url, starter, halves, answers, tmp_path):
-    serve_input(starter, save(tmp_path / "in", halves[0]), sqlite_url)
-    sound = len(answers) // 2
-    give(sqlite_url, answers[:sound])
-    with open_store(sqlite_url) as store:
-        learned, _ = trainer.learn_now(store)
-        give(sqlite_url, map(reversed_verdict, answers[sound:]))
-        assert trainer.learn_now(store)[0] is None
-    assert in_use(sqlite_url) == learned != starter.version
+def test_versions_and_examples_do_not_pile_up(url, command, trained, halves, answers, tmp_path, monkeypatch):
+    monkeypatch.setattr(versions, "NEWEST_KEPT", 2)
+    monkeypatch.setattr(versions, "PERIODS_KEPT", [(10**9, 1)])
+    monkeypatch.setattr(trainer, "MOST_EXAMPLES", 30)
+    monkeypatch.setattr(examples, "AFTER_TRIMMING", 20)
+    made = []
+    for step in range(6):
+        serve_input(trained, save(tmp_path / "in", halves[0] + halves[1][:step]), url)
+        made.append(in_use(url))
+        give(url, answers[8 * step : 8 * step + 8])
+    with open_store(url) as store:
+        kept = [own.version for own in versions.listed(store)]
+        assert {own.version for own in versions.stints(store)} <= set(kept)
+    assert len(set(made)) == 6 and kept[:2] == made[:2] and len(kept) == 4
+    assert count(url, schema.examples) < 40
+    assert made[-1] in command("explain", halves[1][1].user, "--json")
+    assert [command("rollback").split()[1] for _ in range(3)] == kept[-2::-1]
 
 
 def test_a_late_copy_of_a_verdict_neither_closes_a_newer_alert_nor_undoes_a_correction(write, url):
@@ -241,18 +276,18 @@ def test_a_late_copy_of_a_verdict_neither_closes_a_newer_alert_nor_undoes_a_corr
 
 def test_only_writings_under_a_fresh_verdict_are_kept_and_expiry_takes_them(write, url):
     write(CALM, CALM)
-    assert count(url, schema.sketches) == 0
+    assert count(url, schema.examples) == 0
     give(url, [Verdict(user="u", verdict="no-risk")])
-    write(*[CALM] * (FRESH_WRITINGS + 9))
-    assert count(url, schema.sketches) == FRESH_WRITINGS
+    write(*[CALM] * (LEARNED_WRITINGS + 9))
+    assert count(url, schema.examples) == 1 + LEARNED_WRITINGS
     give(url, [Verdict(user="u", verdict="no-risk")])
     with open_store(url) as store, store.writing() as transaction:
         transaction.execute(update(schema.verdicts).values(sent_at=time.time() - 2 * verdicts.FRESH_SECONDS))
     write(CALM)
-    assert (count(url, schema.sketches), count(url, schema.verdicts)) == (0, 1)
+    assert (count(url, schema.examples), count(url, schema.verdicts)) == (2 + LEARNED_WRITINGS, 1)
     with open_store(url) as store:
         assert sum(erasure.expire(store, erasure.idle_by_calendar(0))) == 1
-        assert subjects.load(store, ModelFile.starter().model.space) == []
+    assert count(url, schema.examples) == 0
 
 
 def test_an_audit_changes_no_alert_and_does_not_look_like_one(
@@ -310,7 +345,7 @@ def test_a_new_model_takes_over_and_misreads_no_verdict(
     serve_input(trained, feed, sqlite_url, reset_evidence=True)
     assert in_use(sqlite_url) == trained.version
     with open_store(sqlite_url) as store:
-        assert not any(each.reviewed or each.history for each in subjects.load(store, trained.model.space))
+        assert trainer.learn_now(store) == (None, "Learned from 0 risk and 0 no-risk verdicts.")
 
 
 def test_a_rollback_or_a_fault_in_mid_round_leaves_the_version(
@@ -318,16 +353,16 @@ def test_a_rollback_or_a_fault_in_mid_round_leaves_the_version(
 ):
     serve_input(starter, save(tmp_path / "in", halves[0]), sqlite_url)
     give(sqlite_url, answers)
-    learn = learning.learn
+    learn = Learning.version
     with open_store(sqlite_url) as store:
-        monkeypatch.setattr(learning, "learn", lambda *_: 1 / 0)
+        monkeypatch.setattr(Learning, "version", lambda *_: 1 / 0)
         assert "ZeroDivisionError" in trainer.learn_now(store)[1]
 
         def interrupted(*given):
             versions.roll_back(store, starter.version)
             return learn(*given)
 
-        monkeypatch.setattr(learning, "learn", interrupted)
+        monkeypatch.setattr(Learning, "version", interrupted)
         assert "dropped" in trainer.learn_now(store)[1]
     assert in_use(sqlite_url) == starter.version
 
@@ -361,6 +396,25 @@ def test_verdicts_on_the_topic_count_once_and_bad_ones_are_rejects(sqlite_url, f
 
 
 @pytest.mark.servers
+def test_a_running_service_scores_with_each_verdict_and_each_writing_after_it(url, feed, trained, halves):
+    with serving(trained, store=url, learn_interval=0, **feed.settings) as service:
+        feed.send(halves[0][:300])
+        service.wait_for("writings_total", 300)
+        user, seen = halves[0][0].user, [trained.version]
+        for act in (
+            lambda: send(feed, [Verdict(user=user, verdict="risk")]),
+            lambda: feed.send([Writing(user=user, text=halves[0][1].text)]),
+        ):
+            act()
+            wait_until(lambda: in_use(url) not in seen)
+            seen.append(in_use(url))
+        feed.send(halves[0][300:310])
+        service.wait_for("writings_total", 311)
+    with open_store(url) as store:
+        assert set(seen) <= {own.version for own in versions.stints(store)}
+
+
+@pytest.mark.servers
 def test_foreign_records_hold_up_no_verdict(sqlite_url, feed, starter):
     feed.admin.create_topics({feed.verdicts_topic: {"num_partitions": 1}}, wait_for_metadata=True)
     feed.litter(feed.verdicts_topic, b"caf\xe9=1")
@@ -374,17 +428,11 @@ def test_foreign_records_hold_up_no_verdict(sqlite_url, feed, starter):
 
 
 @pytest.mark.servers
-def test_three_workers_under_kill_9_learn_what_one_does(
-    sqlite_url, postgres_url, feed, trained, model_path, halves, answers, tmp_path
+def test_three_workers_under_kill_9_log_each_example_once_and_follow_the_log(
+    postgres_url, feed, trained, model_path, halves, answers, tmp_path
 ):
-    first, second = halves
+    first, second = halves[0], [own for own in halves[1] if own.user in {own.user for own in answers}][:2000]
     users = {writing.user for writing in first + second}
-    serve_input(trained, save(tmp_path / "in", first), sqlite_url, audit_share=0.5)
-    give(sqlite_url, answers)
-    serve_input(trained, save(tmp_path / "in", first + second), sqlite_url, audit_share=0.5)
-    with open_store(sqlite_url) as store:
-        _, middle, last = (each.version for each in versions.listed(store))
-
     settings = {"model": model_path, "store": postgres_url, "audit_share": 0.5, "learn_interval": 0}
     with ExitStack() as stack:
 
@@ -400,6 +448,10 @@ def test_three_workers_under_kill_9_learn_what_one_does(
                 roles = transaction.execute(select(schema.leases.c.role)).scalars()
                 return any(role.startswith("trainer") for role in roles)
 
+        def has_caught_up():
+            with store.reading() as transaction:
+                return versions.line(transaction).learned_from == examples.prefix(transaction)
+
         workers = [worker.wait_until_ready() for worker in [start(name) for name in "abc"]]
         store = stack.enter_context(open_store(postgres_url))
         feed.send(first)
@@ -410,14 +462,14 @@ def test_three_workers_under_kill_9_learn_what_one_does(
             worker.kill()
 
         workers = [worker.wait_until_ready() for worker in [start(name) for name in "def"]]
-        wait_until(lambda: in_use(postgres_url) == middle)
-        # Pausing keeps the versions the same: one worker on a file learns only at its ends.
-        versions.roll_back(store, middle)
+        wait_until(lambda: count(postgres_url, schema.examples) == len(answers))
         feed.send(second)
         workers[0].kill()
         wait_until(lambda: counted(first + second))
-        assert trainer.learn_now(store)[0] == last
+        wait_until(has_caught_up)
+        learned = in_use(postgres_url)
+        assert trainer.learn_now(store)[0] is None
 
-    assert stored_states(postgres_url, users) == stored_states(sqlite_url, users)
-    assert comparable(stored_alerts(postgres_url)) == comparable(stored_alerts(sqlite_url))
-    assert {alert.model for alert in stored_alerts(postgres_url)} == {trained.version, middle}
+    assert in_use(postgres_url) == learned != trained.version
+    informative = trained.engine().step({}, second).scores.informative.sum()
+    assert count(postgres_url, schema.examples) == len(answers) + informative

@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from sqlalchemy import select, text
+from sqlalchemy import NullPool, create_engine, select, text
 
 from monitor import Monitor
 from monitor.errors import MonitorError
@@ -16,6 +16,7 @@ from monitor.model_file import ModelFile
 from monitor.service.store import erasure, schema, verdicts, versions
 from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
+from monitor.service.trainer import learn_now
 from tests.service.harness import save, serve_input, stored_states
 
 
@@ -67,10 +68,11 @@ def test_a_store_opens_whole(url, expected, released):
     before = expected["before"]
     assert [as_recorded(alert, before["alerts"][0]) for alert in stored_alerts(url)] == before["alerts"]
     with open_store(url) as store:
+        in_use = versions.listed(store)[-1].version
         for user, recorded in before["users"].items():
             found = explain_user(store, user)
             assert not found.damaged
-            assert (found.k, found.risk, found.model) == (recorded["k"], recorded["risk"], recorded["model"])
+            assert (found.k, found.risk, found.model) == (recorded["k"], recorded["risk"], in_use)
             assert (found.open_alert, found.verdict) == (recorded["open_alert"], recorded["verdict"])
             assert (
                 as_recorded(found, ["evidence"])["evidence"]["writings"] == recorded["evidence"]["writings"]
@@ -105,6 +107,21 @@ def test_verdicts_go_on_from_the_releases(url, expected):
         assert verdicts.give(store, Verdict(verdict="risk", **given)).effect == "repeated"
         assert verdicts.give(store, Verdict(verdict="no-risk", **given)).effect == "corrected"
         assert explain_user(store, confirmed["user"]).open_alert != confirmed["open_alert"]
+
+
+def test_the_releases_verdicts_and_kept_writings_still_teach(url, expected):
+    # One later writing by each reviewed user, with no signs and one term, as the release would have kept it.
+    kept = "INSERT INTO monitor_sketches SELECT user_key, 9999, model, :terms FROM monitor_verdicts"
+    engine = create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
+    with engine.begin() as connection:
+        connection.execute(text(kept), {"terms": bytes(4) + b"term"})
+    with open_store(url) as store:
+        with store.reading() as transaction:
+            rows = transaction.execute(select(schema.examples).order_by("number")).all()
+        version, remark = learn_now(store)
+    given = [own["verdict"] for own in expected["before"]["users"].values()]
+    assert version and {(row.at_risk, row.features) for row in rows[1::2]} == {(None, b"term")}
+    assert remark == f"Learned from {given.count('risk')} risk and {given.count('no-risk')} no-risk verdicts."
 
 
 def test_an_earlier_copy_of_the_releases_file_waits_until_that_was_served(expected, serve, old_feed):

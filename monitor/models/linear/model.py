@@ -17,7 +17,9 @@ from monitor.features.vocabulary import Vocabulary, known_terms
 from monitor.messages import WeightyTerm, Writing
 from monitor.models.base import Accumulated, AccumulatedOne, Model
 from monitor.models.calibration import Calibration, risks_and_weights
+from monitor.models.learner import Learner
 from monitor.models.linear.count_table import ROWS, VIEWS, WAYS
+from monitor.models.linear.learner import TallyLearner
 from monitor.models.linear.tally import Tallier, Tallies, add_terms
 
 
@@ -65,6 +67,9 @@ class LinearModel(Model):
             for at in np.argsort(-shares, kind="stable")[:most]
             if shares[at] > 0
         ]
+
+    def learner(self) -> Learner:
+        return TallyLearner(self, self)
 
     def to_parts(self) -> Parts:
         tallier = self.tallier

@@ -1,14 +1,17 @@
 """A river or scikit-learn classifier of texts, as a model."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from monitor.arrays import Floats
-from monitor.features.tokenizer import full_texts
+from monitor.features.tokenizer import full_text, full_texts
 from monitor.messages import Writing
+from monitor.models.learner import Learner
 from monitor.models.per_writing.model import (
     MOST_SCORE,
     PerWritingModel,
@@ -40,6 +43,27 @@ class EstimatorModel(PerWritingModel):
 
     def scores(self, writings: Sequence[Writing]) -> Floats:
         return score_texts(self.estimator, full_texts(writings), self.in_batches)
+
+    def learner(self) -> Learner | None:
+        return RiverLearner(self) if is_river(self.estimator) else None
+
+
+class RiverLearner(Learner):
+    """Goes on calling `learn_one`, on a copy of the estimator."""
+
+    def __init__(self, base: EstimatorModel) -> None:
+        self._base = base
+
+    def learn_one(self, user: Hashable, features: Writing, at_risk: bool) -> None:
+        if says_something(text := full_text(features)):
+            self._model.estimator.learn_one(text, at_risk)
+
+    def model(self, reference: Sequence[bytes] = ()) -> EstimatorModel:
+        return self._model
+
+    @cached_property
+    def _model(self) -> EstimatorModel:
+        return replace(self._base, estimator=deepcopy(self._base.estimator))
 
 
 def is_river(estimator: Any) -> bool:

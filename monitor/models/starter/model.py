@@ -1,7 +1,7 @@
 """The model for those who have no labels: points for signs of depression that writers state of themselves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from monitor.features.vocabulary import Vocabulary
 from monitor.messages import WeightyTerm, Writing
 from monitor.models.base import Accumulated, Model
 from monitor.models.calibration import MOST_LOG_ODDS, STAGES, Calibration
+from monitor.models.learner import Learner
 from monitor.models.linear.count_table import VIEWS
+from monitor.models.linear.learner import TallyLearner
 from monitor.models.linear.model import LinearModel
 from monitor.models.linear.tally import Tallier
 from monitor.models.starter.common_words import COMMON_WORDS
@@ -81,6 +83,12 @@ class StarterModel(Model):
         ]
         terms += self.words.weightiest_terms(evidence[SIGN_BYTES:], most)
         return sorted(terms, key=lambda term: -term.weight)[:most]
+
+    def learner(self) -> Learner:
+        return TallyLearner(self, self.words, lambda words: replace(self, words=words), self.tally_of)
+
+    def tally_of(self, evidence: bytes) -> bytes:
+        return evidence[SIGN_BYTES:]
 
     def to_parts(self) -> Parts:
         # The phrases are here so that the version changes with them. They are never read back.

@@ -13,10 +13,10 @@ from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.schema import (
     alerts,
     audits,
+    examples,
     identity,
     in_outbox,
     seen_ids,
-    sketches,
     users,
     verdicts,
 )
@@ -25,7 +25,7 @@ from monitor.service.store.users import new_revision
 from monitor.service.store.watch_clock import DAY
 
 # Every table with rows on a user, besides the users' own. A test holds that none is missing.
-PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, sketches)
+PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, examples)
 USERS_PER_TRANSACTION = 2000
 
 

@@ -53,7 +53,7 @@ def explain_user(store: Store, user: str) -> Explanation:
                 f"{store.name}: nothing is stored on that user. The id may be spelled otherwise, "
                 "or the user was forgotten or has expired."
             )
-        model_file = models.load(transaction, writers[key])
+        model_file = models.in_use(transaction, writers[key])
         verdict = verdicts.latest(transaction, key)
         stored = alerts.of_user(transaction, key)
     if stored:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from sqlalchemy import insert, select, update
 
 from monitor.errors import MonitorError
-from monitor.learning.cadence import Stock
 from monitor.policies.costs import AS_TRAINED, Costs
 from monitor.service.store.database import Transaction
 from monitor.service.store.schema import identity, lines, models, users
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 _SPACE = select(identity.c.space)
 
 
-def register(store: Store, model_file: "ModelFile", reset_evidence: bool) -> int:
+def register(store: Store, model_file: "ModelFile", reset_evidence: bool, budget: float | None = None) -> int:
     """Admit a model to the store, and return the number by which states refer to it."""
     space, version = model_file.model.space, model_file.version
     with store.writing() as transaction:
@@ -36,8 +35,10 @@ def register(store: Store, model_file: "ModelFile", reset_evidence: bool) -> int
         transaction.execute(update(identity).values(base=number))
         # A file that has served before goes on from the version that it had reached.
         if not transaction.execute(select(lines.c.base).where(lines.c.base == number)).first():
-            start = {"paused": False, "turn": 0, "tried_at": time.time(), "remark": "", **Stock()._asdict()}
-            transaction.execute(insert(lines).values(base=number, serving=number, **start))
+            start = {"paused": False, "turn": 0, "tried_at": 0, "remark": ""}
+            empty = dict.fromkeys(("last_example", "examples", "at_risk"), 0)
+            transaction.execute(insert(lines).values(base=number, serving=number, **start, **empty))
+        transaction.execute(update(lines).where(lines.c.base == number).values(budget=budget))
     return number
 
 
@@ -53,6 +54,7 @@ def add(
     number = transaction.execute(select(models.c.id).where(models.c.version == version)).scalar()
     if number is None:
         row = {"version": version, "space": model_file.model.space, "base": base, "remark": remark}
+        row["prunable"] = base is not None
         added = insert(models).values(content=content, added_at=time.time(), **row).returning(models.c.id)
         number = transaction.execute(added).scalar_one()
     return int(number)
@@ -69,6 +71,12 @@ def all_numbers(transaction: Transaction) -> set[int]:
 
 def numbers_in(transaction: Transaction, space: str) -> set[int]:
     return set(transaction.execute(select(models.c.id).where(models.c.space == space)).scalars())
+
+
+def in_use(transaction: Transaction, writer: int) -> "ModelFile":
+    """The version that now reads the states which were saved under a model."""
+    serving = transaction.execute(select(lines.c.serving).where(lines.c.base == writer)).scalar()
+    return load(transaction, serving or writer)
 
 
 def load(

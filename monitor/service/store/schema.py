@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy import UniqueConstraint as Unique
 
-REVISION = "0003"
+REVISION = "0004"
 VERSION_TABLE = "monitor_schema"
 
 # SQLite numbers rows by itself only in a column that is spelled INTEGER.
@@ -35,9 +35,10 @@ models = Table(
     Column("base", Integer),  # For a learned version, the model file that it began from.
     Column("replaced", Integer),  # And the version that was in use before it.
     Column("remark", Text, nullable=False),
+    Column("prunable", Boolean),  # Only a learned version that no user's row refers to is.
 )
 
-# One row for each model file: which version of it is in use, and what the last round of learning had.
+# One row for each model file: which version of it is in use, and how much of the log that has learned.
 lines = Table(
     "monitor_lines",
     metadata,
@@ -47,9 +48,10 @@ lines = Table(
     Column("turn", BigInteger, nullable=False),
     Column("tried_at", Double, nullable=False),
     Column("remark", Text, nullable=False),
-    Column("verdicts", BigInteger, nullable=False),
-    Column("sketches", BigInteger, nullable=False),
-    Column("stamp", BigInteger, nullable=False),
+    Column("last_example", BigInteger, nullable=False),
+    Column("examples", BigInteger, nullable=False),
+    Column("at_risk", BigInteger, nullable=False),
+    Column("budget", Double),  # That of the policy under which it was last served.
 )
 
 capacity = Table(
@@ -91,7 +93,7 @@ users = Table(
     Column("last_seen", Double),  # Null, like the columns after it, in a bare tombstone.
     Column("model", Integer),
     Column("state", LargeBinary),
-    Column("follow_until", BigInteger),  # The last k to sketch, for a user who is audited or has a verdict.
+    Column("follow_until", BigInteger),  # The last k to learn from, for a user who has a verdict.
     Column("last_watched", Double),  # `last_seen` by the watch clock.
     Column("excluded", Boolean),  # True while the user has opted out.
 )
@@ -115,13 +117,17 @@ audits = Table(
     Column("draw", Double, nullable=False),
 )
 
-sketches = Table(
-    "monitor_sketches",
+# A number is never used twice, so that the trainer can tell when the log has changed behind it.
+examples = Table(
+    "monitor_examples",
     metadata,
-    Column("user_key", LargeBinary, primary_key=True),
-    Column("k", BigInteger, primary_key=True, autoincrement=False),
+    Column("number", _Serial, primary_key=True),
+    Column("user_key", LargeBinary, nullable=False, index=True),
+    Column("at_risk", Boolean),
     Column("model", Integer, nullable=False),
-    Column("terms", LargeBinary, nullable=False),
+    Column("features", LargeBinary, nullable=False),
+    Index("monitor_example_labels", "number", "at_risk"),
+    sqlite_autoincrement=True,
 )
 
 seen_ids = Table(

@@ -39,7 +39,7 @@ class Locked(NamedTuple):
     forgotten_at: dict[str, float]
     """Infinite for a user who is excluded."""
     follow_until: dict[str, int]
-    """The last k to sketch, of those who have such writings still to come."""
+    """The last k to learn from, of those who have such writings still to come."""
     damaged: set[str]
 
 
@@ -85,8 +85,8 @@ class Users:
 
     def __init__(self, store: Store, model: int, space: str, cache_bytes: int) -> None:
         self._store, self._space = store, space
-        self.model = model
-        """The version that states are saved under."""
+        # States are saved under the model file, since its learned versions come and go.
+        self._model = model
         self.cache = StateCache(cache_bytes)
         self._readable = {model}
 
@@ -138,7 +138,7 @@ class Users:
     def save(
         self, transaction: Transaction, locked: Locked, step: "Step", now: float, watched: float
     ) -> None:
-        revision, model = new_revision(), self.model
+        revision, model = new_revision(), self._model
         changed, added = [], []
         blocks: list[tuple[bytes, int, int, bytes]] = []
         for (name, state), new_ids in zip(step.states.items(), step.new_ids, strict=True):

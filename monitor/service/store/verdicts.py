@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import select, update
 
+from monitor.learning.examples import LEARNED_WRITINGS, from_verdict
 from monitor.learning.reviews import Effect, Review, has_new_alert, opens_case, review
-from monitor.learning.subjects import AUDITED_WRITINGS
 from monitor.messages import Alert, Verdict
-from monitor.service.store import alerts, models, schema
+from monitor.service.store import alerts, examples, models, schema
 from monitor.service.store import users as stored_users
 from monitor.service.store.alerts import StoredAlert
 from monitor.service.store.database import ConflictError, Transaction
-from monitor.service.store.schema import audits, sketches, users, verdicts
+from monitor.service.store.schema import users, verdicts
 from monitor.service.store.store import Store
 from monitor.service.store.watch_clock import plausible
 from monitor.service.verdict_records import BadVerdict
@@ -90,19 +90,19 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
     if effect == "corrected":
         changes = {"at_risk": verdict.at_risk, "revision": revision, "sent_at": sent_at}
         transaction.execute(update(verdicts).where(own).values(changes))
+        examples.correct(transaction, key, verdict.at_risk)
     else:
         row = (key, revision, verdict.at_risk, writers[key], sent_at, state.pack())
         transaction.upsert(verdicts, verdicts.columns.keys(), [row])
-        kept = AUDITED_WRITINGS if transaction.fetch(audits, "draw", [key]) else 0
-        transaction.execute(delete(sketches).where(sketches.c.user_key == key, sketches.c.k > kept))
-        until = max(kept, reviewed.fresh_until)
+        examples.append(transaction, [from_verdict(key, reviewed)], writers[key])
+        until = state.k + LEARNED_WRITINGS
     changed = update(users).values(revision=revision, state=after.pack(), follow_until=until)
     transaction.execute(changed.where(users.c.user_key == key))
     if not (answered and opens_case(state, after)):
         return Applied(effect)
     from monitor.alerting import alerts_after_verdict
 
-    version = models.load(transaction, writers[key])
+    version = models.in_use(transaction, writers[key])
     new = alerts_after_verdict(answered.alert, after, version.model, version.version)
     alerts.add(transaction, [(key, sent_at, alert) for alert in new], now)
     return Applied(effect, new[-1])
@@ -135,9 +135,7 @@ def latest(transaction: Transaction, key: bytes) -> str | None:
 
 def stop_following_stale(store: Store, now: float) -> None:
     stale = select(verdicts.c.user_key).where(verdicts.c.sent_at < now - FRESH_SECONDS)
-    followed = select(users.c.user_key).where(
-        users.c.user_key.in_(stale.except_(select(audits.c.user_key))), users.c.follow_until.is_not(None)
-    )
+    followed = select(users.c.user_key).where(users.c.user_key.in_(stale), users.c.follow_until.is_not(None))
     with store.writing() as transaction:
         free = followed.correlate(None).with_for_update(skip_locked=True)
         transaction.execute(update(users).where(users.c.user_key.in_(free)).values(follow_until=None))

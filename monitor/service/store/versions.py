@@ -2,19 +2,22 @@
 
 import time
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, or_, select, update
+from sqlalchemy import bindparam, delete, func, or_, select, update
 
 from monitor.errors import MonitorError
-from monitor.learning.cadence import Stock
 from monitor.model_file import ModelFile
 from monitor.service.store import models as stored_models
-from monitor.service.store import subjects
 from monitor.service.store.database import Transaction
+from monitor.service.store.examples import Prefix
 from monitor.service.store.progress import Position
 from monitor.service.store.schema import identity, lines, models, progress, scored
 from monitor.service.store.store import Store
+
+NEWEST_KEPT = 10
+PERIODS_KEPT = (3600, 24), (86_400, 30)
 
 _SERVING = select(lines.c.serving).where(lines.c.base == bindparam("own"))
 
@@ -27,7 +30,8 @@ class Line(NamedTuple):
     """Counts the changes, so that a trainer can tell whether another has come between."""
     tried_at: float
     remark: str
-    learned_from: Stock
+    learned_from: Prefix
+    budget: float | None
 
 
 class Version(NamedTuple):
@@ -53,45 +57,53 @@ def line(transaction: Transaction, base: int | None = None) -> Line:
     row = transaction.execute(select(lines).where(lines.c.base == wanted)).first()
     if row is None:
         raise MonitorError("No model has served on this store yet. Run `monitor serve` first.")
-    stock = Stock(row.verdicts, row.sketches, row.stamp)
-    return Line(row.base, row.serving, row.paused, row.turn, row.tried_at, row.remark, stock)
+    known = Prefix(row.last_example, row.examples, row.at_risk)
+    return Line(row.base, row.serving, row.paused, row.turn, row.tried_at, row.remark, known, row.budget)
 
 
 def serving(transaction: Transaction, base: int) -> int:
     return int(transaction.execute(_SERVING, {"own": base}).scalar_one())
 
 
-def rests_on_withdrawn_verdicts(store: Store, now: Line) -> bool:
-    """Whether the version in use learned from more verdicts, of either kind, than still stand from then."""
-    if now.serving == now.base:
-        return False
-    with store.reading() as transaction:
-        version = stored_models.load(transaction, now.serving)
-        added_at = transaction.execute(
-            select(models.c.added_at).where(models.c.id == now.serving)
-        ).scalar_one()
-        learned = version.manifest.learned
-        return learned is not None and any(
-            subjects.standing_since(transaction, version.trained.space, at_risk, added_at) < taught
-            for at_risk, taught in ((True, learned.at_risk), (False, learned.controls))
-        )
-
-
-def publish(store: Store, before: Line, stock: Stock, version: ModelFile | None, remark: str) -> bool:
-    """Record a round of learning, and serve the version or base given. False if the line has moved since."""
+def publish(store: Store, before: Line, known: Prefix, version: ModelFile | None, remark: str) -> int | None:
+    """Serve the version or base given, and return the number in use. None if the line has moved since."""
     content = version.to_bytes() if version else b""
     with store.writing() as transaction:
         transaction.exclude_other_setups()
         if line(transaction, before.base).turn != before.turn:
-            return False
+            return None
         number = before.serving
         if version:
             number = stored_models.add(transaction, version, content, before.base, remark)
         # A plain rollback from the base must not bring back the version that was withdrawn.
         if number not in (before.serving, before.base):
             transaction.execute(update(models).where(models.c.id == number).values(replaced=before.serving))
-        _change(transaction, before.base, serving=number, paused=False, remark=remark, **stock._asdict())
-    return True
+        learned_from = dict(zip(("last_example", "examples", "at_risk"), known, strict=True))
+        _change(transaction, before.base, serving=number, paused=False, remark=remark, **learned_from)
+        _prune(transaction)
+    return number
+
+
+def _prune(transaction: Transaction) -> None:
+    """Keeps the versions in use, the newest, and the first of each recent hour and day."""
+    query = select(models.c.id, models.c.added_at, models.c.replaced).where(models.c.prunable)
+    rows = transaction.execute(query.order_by(models.c.id.desc())).all()
+    kept = {
+        *chain(*transaction.execute(select(lines.c.base, lines.c.serving))),
+        *(row.id for row in rows[:NEWEST_KEPT]),
+    }
+    for seconds, periods in PERIODS_KEPT:
+        recent = (row for row in rows if abs(time.time() - row.added_at) < seconds * periods)
+        kept.update({row.added_at // seconds: row.id for row in recent}.values())
+    for row in rows:
+        if row.id not in kept:
+            # Earlier stints go too, or they would seem to reach over this version's offsets.
+            last_stint = select(func.max(scored.c.number)).where(scored.c.model == row.id).correlate(None)
+            transaction.execute(delete(scored).where(scored.c.number <= last_stint.scalar_subquery()))
+            transaction.execute(
+                update(models).where(models.c.replaced == row.id).values(replaced=row.replaced)
+            )
+            transaction.execute(delete(models).where(models.c.id == row.id))
 
 
 def roll_back(store: Store, version: str | None) -> str:
@@ -113,7 +125,7 @@ def roll_back(store: Store, version: str | None) -> str:
 
 
 def listed(store: Store) -> list[Version]:
-    """Every version that has served, oldest first."""
+    """Every version that is kept, oldest first."""
     columns = (models.c.id, models.c.version, models.c.base, models.c.added_at, models.c.remark)
     with store.reading() as transaction:
         in_use = line(transaction).serving

@@ -1,0 +1,56 @@
+"""Keeping the budget of false alerts: as the weights move, and where verdicts show that a feed breaks it."""
+
+import numpy as np
+
+from monitor.arrays import Bools, Floats
+from monitor.policies.budget import BudgetFit
+from monitor.policies.curve import Curve
+
+NEIGHBOURS = 30
+"""An alert with no verdict is judged by so many reviewed ones, whose users' peaks are nearest its own."""
+AIM = 0.8
+"""Of the budget. A verdict clears its user's evidence, so some peaks are lower than they would have been."""
+TOLERATED = 5
+"""So many false alerts raise no threshold, however few the users."""
+
+
+def moved(fit: BudgetFit, lift: float, spread: float, means: tuple[float, float]) -> BudgetFit:
+    """The thresholds raised by `lift`, and carried over to log-odds that have another mean and spread.
+
+    >>> moved(BudgetFit(margins=Curve(0.0), peaks=[2.0]), lift=1.0, spread=2.0, means=(0.0, -1.0)).peaks
+    [5.0]
+    """
+    peaks = means[1] + spread * (np.array(fit.peaks) + lift - means[0])
+    return BudgetFit(margins=Curve(*(spread * margin for margin in fit.margins)), peaks=peaks.tolist())
+
+
+def needed_lift(peaks: Floats, false: Floats, budget: float) -> float:
+    """The rise in log-odds at which the budget would have held for a sample of users.
+
+    `peaks` has how far each rose above the base's thresholds, and `false` the chance that each is a control.
+    Users who were never alerted count as controls.
+
+    >>> peaks = np.array([0.0] * 160 + [0.1 * step for step in range(1, 41)])
+    >>> needed_lift(peaks, np.ones(200), budget=0.05), needed_lift(peaks, 1.0 * (peaks == 0), budget=0.05)
+    (3.2, 0.0)
+    """
+    order = np.argsort(-peaks)
+    peaks, false = peaks[order], false[order]
+    too_many = false.cumsum() > max(AIM * budget * false.sum(), TOLERATED)
+    # Whatever the budget, of the alerts that a rise gives up at least half must be false.
+    mostly_false = np.where(peaks > 0, false - 0.5, 0)[::-1].cumsum()[::-1] >= 0
+    return float(peaks[too_many & mostly_false].max(initial=0))
+
+
+def chance_of_false(peaks: Floats, reviewed_peaks: Floats, rejected: Bools) -> Floats:
+    """For alerted users with no verdict. Reviewers may take the most urgent first, so like is judged by like.
+
+    >>> chance_of_false(np.array([0.5, 9.0]), np.arange(60.0) / 10, np.arange(60) < 30).tolist()
+    [1.0, 0.0]
+    """
+    if len(rejected) < NEIGHBOURS:
+        return np.zeros(len(peaks))
+    order = np.lexsort((rejected, reviewed_peaks))
+    totals = np.append(0, rejected[order].cumsum())
+    ends = (reviewed_peaks[order].searchsorted(peaks) + NEIGHBOURS // 2).clip(NEIGHBOURS, len(order))
+    return np.asarray((totals[ends] - totals[ends - NEIGHBOURS]) / NEIGHBOURS)
