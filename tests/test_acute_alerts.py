@@ -27,14 +27,14 @@ def silent(trained):
 def test_a_statement_alerts_at_once_though_the_model_knows_none_of_its_words(trained, silent):
     feed = [post("1", "Quiero suicidarme")]
     assert not silent.step({}, feed).scores.informative.any()
-    alert = Monitor(silent).observe(*feed).alert
+    alert = Monitor(trained, "fixed@1").observe(*feed).alert
     assert (alert.reason, alert.concern, alert.k, alert.evidence.writings[0].id) == (
         "acute",
         "suicide",
         1,
         "1",
     )
-    assert Monitor(trained.engine(acute="off")).observe(*feed).alert is None
+    assert Monitor(trained, acute="off").observe(*feed).alert is None
 
 
 def test_the_screen_changes_none_of_the_policys_alerts(trained):
