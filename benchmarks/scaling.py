@@ -28,7 +28,7 @@ from invent_collection import TELLING_WORDS, VOCABULARY, WRITING, spell
 from monitor import Monitor
 from monitor.cli.main import app
 from monitor.corpora.read import read_corpus
-from monitor.models.starter.common_words import COMMON_WORDS
+from monitor.models.starter.model import StarterModel
 from monitor.training.recipes import RECIPES
 
 SIZES = (1, 10)
@@ -79,7 +79,8 @@ def vocabulary(script):
     if script == "cyrillic":
         return [word.translate(CYRILLIC) for word in words]
     # The starter and the recipes with word lists need English to find.
-    words[: len(COMMON_WORDS)] = COMMON_WORDS
+    english = [term for term in StarterModel.shipped().words.tallier.vocabulary.spellings if term.isalpha()]
+    words[:700] = english[:700]
     for rank in TELLING_WORDS[::10]:
         words[rank] = "depression"
     return words

@@ -30,8 +30,8 @@ FORMAT_VERSION = 1
 
 STARTER = "starter"
 UNCALIBRATED = (
-    "The starter's score is uncalibrated: it is no probability. It reads English only, by a model-written "
-    "phrase list, and is not clinically validated."
+    "The starter's score is uncalibrated: it is no probability. It reads English only, learned from "
+    "where posts appeared and not from diagnoses, and is not clinically validated."
 )
 
 
@@ -134,7 +134,7 @@ class ModelFile:
     def starter(cls, costs: Costs = AS_TRAINED) -> "ModelFile":
         from monitor.models.starter.model import StarterModel
 
-        model = StarterModel.untaught()
+        model = StarterModel.shipped()
         manifest = Manifest(
             recipe=STARTER,
             kind=model.kind,

@@ -5,7 +5,6 @@ import tracemalloc
 import pytest
 
 from monitor.features.tokenizer import tokenize
-from monitor.model_file import ModelFile
 from monitor.models.starter.phrases import SIGNS
 from monitor.models.starter.signs import find_signs
 from monitor.records import RecordParser
@@ -24,10 +23,11 @@ def repeated(piece):
         ("I was diagnosed with ", "anxiety and anxiety, ", "major depression", "diagnosis of depression"),
         ("I have ", "anxiety and ", "depression", "own depression"),
         ("I feel ", "so ", "hopeless", "hopelessness"),
+        ("I wish I ", "could just ", "die in my sleep", "suicide plan or attempt"),
     ],
 )
 def test_a_phrase_of_any_length_is_found_or_given_up(start, piece, end, sign):
-    assert find_signs(start + repeated(piece)) == set()
+    assert not find_signs(start + repeated(piece))
     assert [SIGNS[found].name for found in find_signs(start + repeated(piece) + end)] == [sign]
 
 
@@ -37,10 +37,6 @@ def test_the_end_of_a_repetitive_text_is_read(piece):
     tokens = tokenize([text])
     assert tokens.spell(len(tokens.hashes) - 1) == "depressed"
     assert find_signs(text)
-
-
-def test_the_starter_has_the_version_that_stores_know_it_by():
-    assert ModelFile.starter().version == "7e0af1d63559"
 
 
 def test_a_character_reference_of_any_length_is_read():

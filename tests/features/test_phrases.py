@@ -1,11 +1,12 @@
-"""A wording that begins with no listed opening would never be found."""
+"""A wording that the quick first pass missed would never be found."""
 
 from itertools import product
 from re import _parser
 
 import pytest
 
-from monitor.models.starter.phrases import OPENINGS, SIGNS
+from monitor.models.starter.matching import Matcher
+from monitor.models.starter.phrases import CRISIS_LANGUAGE, SIGNS
 
 
 def wordings(pattern):
@@ -28,8 +29,9 @@ def choices(kind, value):
     raise NotImplementedError(kind)
 
 
-@pytest.mark.parametrize("sign", SIGNS, ids=lambda sign: sign.name)
-def test_every_wording_begins_with_an_opening(sign):
+@pytest.mark.parametrize("sign", [own for own in SIGNS if own != CRISIS_LANGUAGE], ids=lambda sign: sign.name)
+def test_the_first_pass_lets_every_wording_through(sign):
     texts = [text for phrase in sign.phrases for text in wordings(_parser.parse(phrase))]
     assert len(texts) >= len(sign.phrases)
-    assert [text for text in texts if not text.startswith(tuple(OPENINGS.split("|")))] == []
+    matcher = Matcher([sign], also=())
+    assert [text for text in texts if not matcher.candidates(text.upper().replace(" ", "’_\t*"))] == []

@@ -2,17 +2,21 @@
 
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor import Monitor
+from monitor.checks import check_model
 from monitor.errors import MonitorError
+from monitor.features.batches import Batch
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.models.starter.phrases import SIGNS
 from monitor.models.starter.signs import find_signs
 
+CALM = "A good day in the garden. "
 STATED = {
     "I was diagnosed with major depression last spring.": "diagnosis of depression",
     "I’VE  JUST BEEN DIAGNOSED WITH DEPRESSION": "diagnosis of depression",
@@ -20,7 +24,8 @@ STATED = {
     "ive been feeling really suicidal": "thoughts of suicide",
     "I keep thinking about killing myself": "thoughts of suicide",
     "I don't want to be alive": "thoughts of suicide",
-    "They would be better off without me": "worthlessness",
+    "They would be better off without me": "no reason to live",
+    "I am such a burden": "worthlessness",
     "Work is fine, but my depression is back": "own depression",
     "I struggle with depression": "own depression",
     "I started sertraline in May": "antidepressants",
@@ -55,6 +60,16 @@ STATED = {
     "Feeling suicidal is exhausting": "thoughts of suicide",
     "I can't go fucking\ton": "hopelessness",
     "She left.Sad day!\nNothing new?Diagnosed with depression": "diagnosis of depression",
+    "I was diagnosed with #depression": "diagnosis of depression",
+    "I was diagnosed with depression lol": "diagnosis of depression",
+    "I attempted suicide three years ago and I never got better": "thoughts of suicide",
+    "My (24F) depression is back": "own depression",
+    "I swallowed a bottle of painkillers": "suicide plan or attempt",
+    "I've been cutting myself": "self-harm",
+    "I have had bulimia since school": "eating disorder",
+    "I made myself throw up": "purging or starving",
+    "I'm addicted to heroin": "addiction",
+    "I can't stop drinking.": "heavy use or withdrawal",
 }
 NOT_STATED = [
     "I no longer want to kill myself.",
@@ -86,6 +101,12 @@ NOT_STATED = [
     "The market is depressed.",
     "> I want to kill myself\nPlease call someone.",
     "She wrote “I want to die” on the wall.",
+    "One more meeting and I will kill myself lol",
+    "Six years ago I was suicidal. Now I am doing well.",
+    "I'm addicted to this podcast.",
+    "I can't stop drinking this tea.",
+    "My uncle is an alcoholic.",
+    "I don't have an eating disorder.",
     "Ich bin müde. 眠れない 😞",
     "",
 ]
@@ -94,6 +115,11 @@ NOT_STATED = [
 @pytest.fixture(scope="module")
 def starter():
     return ModelFile.load("starter")
+
+
+@pytest.fixture(scope="module")
+def reloaded(starter):
+    return ModelFile.from_bytes(starter.to_bytes())
 
 
 @pytest.mark.parametrize(("text", "sign"), STATED.items())
@@ -106,20 +132,90 @@ def test_denials_quotations_and_other_people_do_not_count(text):
     assert not find_signs(text)
 
 
-def test_a_disclosure_alerts_however_long_the_calm_before_it():
-    monitor = Monitor.load("starter")
-    assert not any(each.alert for each in monitor.observe_many([{"user": "u", "text": "A good day."}] * 500))
-    alert = monitor.observe({"user": "u", "text": "I was diagnosed with depression."}).alert
-    assert (alert.k, alert.policy) == (501, "fixed@0.5")
-    assert [term.term for term in alert.evidence.terms] == ["diagnosis of depression"]
-    assert [writing.k for writing in alert.evidence.writings] == [501]
+def assess(*texts):
+    return Monitor.load("starter", acute="off").observe_many({"user": "u", "text": text} for text in texts)
 
 
-def test_one_symptom_never_alerts_but_several_do():
-    monitor = Monitor.load("starter")
-    assert not any(each.alert for each in monitor.observe_many([{"user": "u", "text": "I can't sleep"}] * 99))
-    assert not monitor.observe({"user": "u", "text": "I feel so hopeless"}).alert
-    assert monitor.observe({"user": "u", "text": "I am a burden"}).alert
+@pytest.mark.parametrize("calm", [0, 500])
+@pytest.mark.parametrize(
+    ("text", "concern", "sign"),
+    [
+        ("I was diagnosed with depression.", "depression", "diagnosis of depression"),
+        ("I want to kill myself.", "suicide", "thoughts of suicide"),
+        ("I have depression and I am suicidal.", "suicide", "thoughts of suicide"),
+        ("I have been self harming.", "self-harm", "self-harm"),
+        ("I was diagnosed with anorexia.", "eating-disorder", "eating disorder"),
+        ("I am an alcoholic.", "addiction", "addiction"),
+        (f"{CALM * 40} I was diagnosed with depression.", "depression", "diagnosis of depression"),
+    ],
+)
+def test_a_disclosure_alerts_at_once_however_long_the_calm_before_it(calm, text, concern, sign):
+    *before, last = assess(*[CALM] * calm, text)
+    assert not any(each.alert for each in before)
+    assert (last.alert.concern, last.alert.policy) == (concern, "fixed@0.5")
+    assert sign in [term.term for term in last.alert.evidence.terms]
+    assert [writing.k for writing in last.alert.evidence.writings] == [calm + 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "concern", "term"),
+    [
+        ("There is no way out. Nobody cares, and soon the pain will end. Goodbye.", "suicide", "goodbye"),
+        (
+            "Restricting all week, then a binge, and now my weight is up and I feel fat.",
+            "eating-disorder",
+            "binge",
+        ),
+        ("Two days sober, the cravings are brutal and I nearly relapsed.", "addiction", "sober"),
+    ],
+)
+def test_a_writing_with_no_phrase_alerts_by_its_words(text, concern, term):
+    assert not find_signs(text)
+    alert = assess(text)[0].alert
+    assert alert.concern == concern
+    assert term in [own.term for own in alert.evidence.terms]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I am not suicidal, I only need a day off.",
+        "If you ever feel like ending it, please talk to someone.",
+        "Her novel is about depression.",
+        "This queue makes me want to die lmao",
+        "I overdosed on cake",
+        "I can't sleep",
+        "Sorry to hear that. Thinking of you.",
+        "The tomatoes finally came up",
+    ],
+)
+def test_a_look_alike_or_a_single_symptom_raises_no_alert(text):
+    assert not assess(text)[0].alert
+
+
+def test_mild_writings_add_up():
+    mild = [
+        "Everything feels pointless",
+        "I just want it to stop",
+        "I feel empty today",
+        "Crying again tonight",
+    ]
+    assert not any(assess(text)[0].alert for text in mild)
+    assert any(each.alert for each in assess(*mild))
+
+
+def test_an_empty_writing_gives_the_present_risk_and_changes_nothing(starter):
+    def add(evidence, text):
+        return starter.model.accumulate([evidence], Batch([Writing(user="u", text=text)], np.arange(2)))
+
+    before = add(b"", "I feel hopeless and alone")
+    after = add(before.evidence[0], "")
+    assert (after.evidence, after.risk, after.informative) == (before.evidence, before.risk, False)
+    assert add(b"", "").evidence == [b""]
+
+
+def test_it_passes_the_conformance_checks(starter):
+    check_model(starter)
 
 
 def test_signs_fade_but_not_by_writings_with_no_known_word():
@@ -130,9 +226,9 @@ def test_signs_fade_but_not_by_writings_with_no_known_word():
 
 
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from([*STATED, *NOT_STATED])), max_size=30))
-def test_batching_and_reloading_change_nothing(starter, feed):
+def test_batching_and_reloading_change_nothing(starter, reloaded, feed):
     writings = [Writing(user=user, text=text) for user, text in feed]
-    one_by_one = Monitor(ModelFile.from_bytes(starter.to_bytes()))
+    one_by_one = Monitor(reloaded)
     assert Monitor(starter).observe_many(writings) == list(map(one_by_one.observe, writings))
 
 

@@ -20,13 +20,16 @@ from monitor.service.trainer import learn_now
 from tests.service.harness import save, serve_input, stored_states
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(Path(__file__).parents[1] / "released" / "4d11b0a.tar.xz") as archive:
+def unpacked(name, folder):
+    with tarfile.open(Path(__file__).parents[1] / "released" / f"{name}.tar.xz") as archive:
         for member in filter(tarfile.TarInfo.isfile, archive):
             (folder / member.name).write_bytes(archive.extractfile(member).read())
     return folder
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    return unpacked("4d11b0a", tmp_path_factory.mktemp("released"))
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +65,25 @@ def test_model_files_decide_as_they_did(released, old_feed):
     for name, rows in recorded.items():
         found = [own[2:4] for own in Monitor.load(released / name).observe_many(old_feed[: len(rows)])]
         assert found == [pytest.approx(row) for row in rows], name
+
+
+def test_the_starters_versions_keep_their_names_and_decide_as_they_did(tmp_path):
+    folder = unpacked("4d11b0a-starter", tmp_path)
+    feed = list(map(Writing.model_validate_json, (folder / "trial.jsonl").read_bytes().splitlines()))
+    for name, recorded in json.loads((folder / "expected.json").read_text()).items():
+        assert ModelFile.load(folder / name).version == recorded["version"]
+        risks = [own.risk for own in Monitor.load(folder / name).observe_many(feed)]
+        assert risks == pytest.approx(recorded["risks"])
+
+
+def test_a_store_of_the_releases_starter_goes_on_under_the_trained_one(tmp_path):
+    url = f"sqlite:///{unpacked('4d11b0a-starter', tmp_path) / 'store.db'}"
+    feed = [Writing(user=user, text="I have depression") for user in ("low", "new")]
+    serve_input(ModelFile.starter(), save(tmp_path / "feed.jsonl", feed), url)
+    states = stored_states(url, ["low", "new"])
+    assert states["low"].k == 2 and states["low"].risk > states["new"].risk
+    with open_store(url) as store:
+        assert "antidepressants" in [own.term for own in explain_user(store, "calm").evidence.terms]
 
 
 def test_a_store_opens_whole(url, expected, released):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from monitor.arrays import Floats, Hashes, Parts, Words
+from monitor.arrays import Floats, Hashes, Indices, Ints, Parts, Words
 from monitor.compiled import compiled
 from monitor.features.batches import Batch
 from monitor.features.characters import TABLE, as_codes, prepare
@@ -34,10 +34,11 @@ class LinearModel(Model):
     space = f"{FEATURE_SPACE}/tally-{ROWS}x{WAYS}"
 
     def accumulate(self, evidence: Sequence[bytes], batch: Batch) -> Accumulated:
-        terms, bounds = self.tallier.vocabulary.encode(batch.writings)
-        tallied = self.tallier.add(
-            Tallies.unpack(evidence), terms, bounds, batch.bounds[:-1], batch.bounds[1:]
-        )
+        return self.add(evidence, *self.tallier.vocabulary.encode(batch.writings), batch.bounds)
+
+    def add(self, evidence: Sequence[bytes], terms: Indices, term_bounds: Ints, bounds: Ints) -> Accumulated:
+        """`accumulate` for writings that the vocabulary has encoded already."""
+        tallied = self.tallier.add(Tallies.unpack(evidence), terms, term_bounds, bounds[:-1], bounds[1:])
         risks, weights = self.calibration.risks_and_weights(tallied.readings, tallied.alone)
         return Accumulated(tallied.tallies.pack(), risks, tallied.informative, weights)
 

@@ -3,15 +3,29 @@
 Each is a regular expression over lower-case text without apostrophes. It gives only the predicate:
 `signs.py` decides whether the writer says it, and of themselves. A group under `*` never gives back what
 it has matched, which keeps matching linear, so what follows one must not begin as the group does.
+
+Stored evidence counts signs by their place in `SIGNS`, so a new sign goes at the end.
 """
 
 from typing import NamedTuple
 
+CONCERNS = SUICIDE, SELF_HARM, DEPRESSION, EATING_DISORDER, ADDICTION = (
+    "suicide",
+    "self-harm",
+    "depression",
+    "eating-disorder",
+    "addiction",
+)
+
 
 class Sign(NamedTuple):
     name: str
+    concern: str
     points: float
+    """Where two signs start at the same word, only the one with more points counts."""
     phrases: tuple[str, ...]
+    doubtful: bool = False
+    """Whether every one of its phrases also has a harmless use."""
 
 
 _CANT = "(?:cant|cannot|can not|couldnt|can barely|can hardly|unable to|struggle to|struggling to)"
@@ -32,10 +46,20 @@ _DRUG = (
 )
 _DYING = "(?:killing myself|ending it all|ending my life|taking my (?:own )?life)"
 _SUICIDE = f"(?:(?:committing )?suicide(?! (?:prevention|awareness|rate|squad))|{_DYING})"
+_SUBSTANCE = (
+    "(?:alcohol|booze|drinking|drugs|heroin|meth|cocaine|coke|crack|fentanyl|opiates|opioids|oxy|oxycodone"
+    "|painkillers|pain pills|pills|benzos|xanax|adderall|ketamine|kratom|weed|cannabis|gambling)"
+)
+_DISORDER = "(?:anorexia|bulimia|ednos|osfed|arfid|(?:an? )?(?:binge )?eating disorder)"
+_SUFFER = "(?:suffer|struggl|deal|liv)(?:e|ed|ing)? (?:from|with)"
+_PILLS = "(?:sleeping )?(?:pills|tablets|painkillers|paracetamol|tylenol)"
+_BODY = "(?:arms?|wrists?|thighs?)"
 
-SIGNS = (
+# Model files that hold only these signs must go on deciding as they did, so their phrases never change.
+FIRST_SIGNS = (
     Sign(
         "diagnosis of depression",
+        DEPRESSION,
         4.0,
         (
             f"diagnosed (?:me )?with {_OTHER_ILLNESSES}{_ILLNESS}",
@@ -47,6 +71,7 @@ SIGNS = (
     ),
     Sign(
         "thoughts of suicide",
+        SUICIDE,
         4.0,
         (
             f"suicidal{_NOT_OF_OTHERS}",
@@ -66,7 +91,8 @@ SIGNS = (
     ),
     Sign(
         "wish to die or self-harm",
-        2.5,
+        SUICIDE,
+        3.8,
         (
             "(?:want to|wanna|wanted to|wanting to) (?:just )?(?:die|disappear forever)(?! (?:of|laughing))",
             "wish i could (?:just )?die",
@@ -76,10 +102,12 @@ SIGNS = (
             "self-? ?harm(?:ed|ing)?",
             "overdosed",
         ),
+        doubtful=True,
     ),
     Sign(
         "own depression",
-        2.0,
+        DEPRESSION,
+        1.5,
         (
             f"my (?:own )?{_ILLNESS}",
             f"(?:have|had|got|battling|battled|fighting|fought) {_ILLNESS}",
@@ -88,12 +116,14 @@ SIGNS = (
     ),
     Sign(
         "antidepressants",
-        2.0,
+        DEPRESSION,
+        1.0,
         (f"(?:on|take|taking|took|started|prescribed|tried) {_DRUG}", f"my {_DRUG}", f"me on {_DRUG}"),
     ),
     Sign(
         "hopelessness",
-        1.5,
+        DEPRESSION,
+        0.75,
         (
             f"{_FEEL}(?:hopeless|trapped|helpless)",
             "(?:no|lost all|lost|given up) hope",
@@ -106,7 +136,8 @@ SIGNS = (
     ),
     Sign(
         "worthlessness",
-        1.5,
+        DEPRESSION,
+        0.75,
         (
             "(?:hate|loathe|despise) (?:myself|my life)(?! for)",
             "(?:worthless|unlovable)",
@@ -117,7 +148,8 @@ SIGNS = (
     ),
     Sign(
         "loss of interest",
-        1.5,
+        DEPRESSION,
+        0.75,
         (
             f"(?:{_DONT}|cant) (?:enjoy|care about|feel|look forward to) anything",
             "(?:lost|losing|no) (?:all )?interest in (?:everything|anything|life|things)",
@@ -127,7 +159,8 @@ SIGNS = (
     ),
     Sign(
         "low mood",
-        1.0,
+        DEPRESSION,
+        0.5,
         (
             f"(?:depressed|miserable){_NOT_OF_OTHERS}",
             f"{_FEEL}(?:empty|numb|sad|low|down|nothing)",
@@ -136,7 +169,8 @@ SIGNS = (
     ),
     Sign(
         "crying",
-        1.0,
+        DEPRESSION,
+        0.5,
         (
             "(?:cry|cried|crying) (?:myself to sleep|for no reason|all (?:day|night|the time))",
             "(?:cry|cried|crying) every (?:day|night)",
@@ -145,17 +179,24 @@ SIGNS = (
     ),
     Sign(
         "isolation",
-        1.0,
+        DEPRESSION,
+        0.5,
         (
             f"{_FEEL}(?:alone|isolated|unloved)",
             "(?:lonely|so alone|no friends|no one to talk to|isolating myself)",
             "(?:nobody|no one) (?:cares about|loves|would miss|will miss) me",
         ),
     ),
-    Sign("poor sleep", 0.5, (f"{_CANT} (?:fall a)?sleep", "(?:my )?insomnia", "(?:sleep|sleeping) all day")),
+    Sign(
+        "poor sleep",
+        DEPRESSION,
+        0.25,
+        (f"{_CANT} (?:fall a)?sleep", "(?:my )?insomnia", "(?:sleep|sleeping) all day"),
+    ),
     Sign(
         "no energy",
-        0.5,
+        DEPRESSION,
+        0.25,
         (
             "no energy",
             f"{_CANT} get out of bed",
@@ -164,20 +205,113 @@ SIGNS = (
         ),
     ),
     Sign(
-        "poor appetite", 0.5, ("(?:no|lost my) appetite", "(?:barely|hardly) eat(?:ing)?", "stopped eating")
+        "poor appetite",
+        DEPRESSION,
+        0.25,
+        ("(?:no|lost my) appetite", "(?:barely|hardly) eat(?:ing)?", "stopped eating"),
     ),
-    Sign("poor concentration", 0.5, (f"{_CANT} (?:concentrate|focus|think straight)",)),
+    Sign("poor concentration", DEPRESSION, 0.25, (f"{_CANT} (?:concentrate|focus|think straight)",)),
 )
 
-# The phrases are tried only where one of these stands, so every wording must begin with one.
-# A test checks that.
-OPENINGS = (
-    "a burden|a complete|a failure|a huge|a total|a waste|about to|always|attempted|barely|battl|better off"
-    "|burning|can barely|can hardly|can not|cannot|cant|clinically|consider|contemplat|cop|couldnt|cried|cry"
-    "|cut|dead|deal|decided|depressed|despise|diagnos|do not|dont|empty|ending|exhausted|feel|felt|fighting"
-    "|fought|given up|going to|gonna|got|had|hardly|harming|hate|have|hospitali|hurting|in therapy"
-    "|in treatment|insomnia|isolating|just kill|kill|lay|lie|liv|loathe|lonely|losing|lost|me on|might"
-    "|miserable|my |need to|no |nobody|nothing|on |overdosed|plan|prescribed|ready|self|should|sleep|so alone"
-    "|started|stay|stopped|struggl|suffer|suicidal|take|taking|think|thought|tired|took|treated|tried|try to"
-    "|unable|unlovable|wanna|want|will|wish|worthless"
+SIGNS = (
+    *FIRST_SIGNS,
+    Sign(
+        "suicide plan or attempt",
+        SUICIDE,
+        4.0,
+        (
+            "(?:took|taken|swallowed) "
+            f"(?:all (?:of )?(?:my|the)|a (?:whole )?(?:bottle|handful) of) {_PILLS}",
+            "(?:took|taken) an overdose",
+            "overdosed(?! on)",
+            f"{_WANT} (?:overdose|off myself|slit my wrists|ctb)",
+            "(?:wrote|written|writing) (?:a|my|the) (?:suicide|goodbye) (?:note|letter)s?",
+            f"(?:{_THINK}|considering) (?:(?:unaliving|offing|hanging) myself|overdosing|kms)",
+            "sewer ?slidal",
+            "(?:hope|wish) i (?:(?:could|would|just) )*"
+            "(?:(?:never|not|dont|wouldnt) wake up|die in my sleep)",
+            f"{_WANT} (?:go to sleep|fall asleep|sleep) and (?:never|not) wake up",
+            f"{_WANT} be dead",
+        ),
+    ),
+    Sign(
+        "no reason to live",
+        SUICIDE,
+        2.75,
+        (
+            "better off (?:without me|if i (?:was|were) (?:dead|gone))",
+            "(?:nobody|no one) (?:would|will) (?:miss me|notice|care) "
+            "(?:if|when) (?:i died?|i was gone|im gone)",
+            "(?:no reason to live|nothing (?:left )?to live for|no will to live)",
+            "(?:tired of|done with) (?:being alive|living)(?! (?:in|with|here|at|on)\\b)",
+        ),
+    ),
+    Sign(
+        "self-harm",
+        SELF_HARM,
+        4.0,
+        (
+            "(?:cut|burned|burnt|harmed) myself (?:again|on purpose)(?! (?:shaving|cooking|chopping))",
+            "(?:cutting|harming|burning) myself(?! (?:shaving|off|out|some|short|a|on|while|with the))",
+            f"(?:{_WANT}|urges? to) (?:(?:cut|harm) myself|self-? ?harm|cut again)(?! (?:off|some|a))",
+            "self-? ?harm(?:ed|ing)?",
+            "my self-? ?harm",
+            "relapsed (?:on|with|into) (?:sh|cutting|self-? ?harm)",
+            "(?:started cutting again|cut too deep)",
+            f"(?:cutting|slashed) my {_BODY}",
+        ),
+    ),
+    Sign(
+        "eating disorder",
+        EATING_DISORDER,
+        4.0,
+        (
+            f"diagnosed (?:me )?with {_OTHER_ILLNESSES}{_DISORDER}",
+            f"(?:have had|(?<=ive )had|have|got|developed|battling|{_SUFFER}) {_DISORDER}",
+            f"my {_DISORDER}",
+            f"(?:anorexic|bulimic){_NOT_OF_OTHERS}",
+        ),
+    ),
+    Sign(
+        "purging or starving",
+        EATING_DISORDER,
+        2.5,
+        (
+            "(?:make|made|making|force|forced|forcing) myself (?:to )?(?:throw up|vomit|puke|purge)",
+            "bing(?:e|ed|ing|eing) and purg(?:e|ed|ing)",
+            "purg(?:ed|ing) (?:again|twice|after|every day|everything i ate|my (?:dinner|lunch|food|meals?))",
+            "starv(?:e|ed|ing) myself",
+            "(?:abuse|abused|abusing) laxatives",
+            "my ugw",
+        ),
+    ),
+    Sign(
+        "addiction",
+        ADDICTION,
+        4.0,
+        (
+            "(?<!like )an? (?:functioning |high functioning )?alcoholic"
+            "(?! (?:drink|beverage|father|mother|parent)s?)",
+            "an? (?:drug|heroin|meth|cocaine|coke|opiate|opioid|gambling) addict",
+            f"(?:addicted to|hooked on|dependent on) {_SUBSTANCE}(?<!coke)",
+            f"(?:my|have an?|{_SUFFER} an?) {_SUBSTANCE} (?:addiction|problem)",
+            f"(?:my|{_SUFFER}) (?:alcoholism|substance abuse)",
+            f"{_SUFFER} addiction",
+            "diagnosed (?:me )?with (?:an? )?(?:alcohol|substance|opioid) use disorder",
+            f"relapsed on {_SUBSTANCE}",
+        ),
+    ),
+    Sign(
+        "heavy use or withdrawal",
+        ADDICTION,
+        1.0,
+        (
+            f"{_CANT} (?:stop|quit) (?:drinking|using|gambling)(?= (?:and|even|but|no matter)\\b|(?! \\w))",
+            "(?:drink|drinking|drunk|high) every (?:single )?(?:day|night|morning)",
+            "(?:drink|drank|drinking) (?:myself to (?:sleep|death)|until i (?:black|pass)(?:ed)? out)",
+            f"(?:going through|in) (?:{_SUBSTANCE} withdrawals?|withdrawals? from {_SUBSTANCE})",
+        ),
+    ),
+    # It has no phrases: a writing shows it by a very high trained score for suicide.
+    CRISIS_LANGUAGE := Sign("language of a suicidal crisis", SUICIDE, 4.0, ()),
 )

@@ -1,36 +1,14 @@
 """Finds the signs that a writer states of themselves, and not of others, in denial or in quotation."""
 
 import re
-from itertools import groupby
 
-import regex
-
-from monitor.features.characters import normalise
-from monitor.models.starter.phrases import OPENINGS, SIGNS
+from monitor.features.characters import normalise, prepare
+from monitor.models.starter.matching import Matcher
+from monitor.models.starter.phrases import FIRST_SIGNS, SIGNS, Sign
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
-
-
-def _grouped(alternatives: str) -> str:
-    """`re` tries alternatives in turn, so they are grouped by their first letter.
-
-    >>> _grouped("sad|low|sleep")
-    'l(?:ow)|s(?:ad|leep)'
-    """
-    groups = groupby(sorted(alternatives.split("|")), lambda word: word[0])
-    return "|".join(f"{first}(?:{'|'.join(word[1:] for word in group)})" for first, group in groups)
-
-
-def _atomic(phrase: str) -> str:
-    """A repeated group keeps all that it took, since two in a row would be tried in quadratic time.
-
-    >>> _atomic("feel (?:(?:so|very) )*sad")
-    'feel (?>(?:(?:so|very) )*)sad'
-    """
-    # The shorter `*+` matches wrongly in Python before 3.11.5.
-    return regex.sub(r"(\((?:[^()]|(?1))*\))\*", r"(?>\g<0>)", phrase)
 
 
 _SELF = _words("i im ive id ill me myself")
@@ -66,42 +44,69 @@ _ASIDES = re.compile(
 _LISTED = re.compile(r"(?:, \w+)*,? n?or ")
 _QUESTION = re.compile(r"(?: or \w+)?\?")
 _GENERALITY = re.compile(r"(?: \w+)? (?:is|isnt|does|doesnt)\b(?![^.!?\n]*\b(?:me|my|i)\b)")
-_DIARY_OPENINGS = _words("cant feel feeling dont diagnosed")
+_DIARY_OPENINGS = _words("cant feel feeling dont diagnosed relapsed purged")
 _ALL_BUT_LONE_SPACES = re.compile(r"[^\S\n](?:[^\S\n]+|(?<! ))")
 _SENTENCE_END = re.compile(r"[.!?;:\n]")
 _TOKEN = re.compile(r"\w+|,")
 _PLAIN = {"“": '"', "”": '"', "*": " ", "_": " "} | dict.fromkeys("'’‘ʼ`", "")
-_BY_SIGN = [re.compile(rf"(?:{'|'.join(map(_atomic, sign.phrases))})\b") for sign in SIGNS]
-_ANY = re.compile(rf"\W(?={_grouped(OPENINGS)})({'|'.join(pattern.pattern for pattern in _BY_SIGN)})")
+# People also say these in exasperation, so they count in part.
+_HYPERBOLE = re.compile(r"\b(?:die|dead|kill|kms|end it all|be here|slit)\b")
+_HYPERBOLE_MENTION = 0.5
+_LAUGHTER = re.compile(r"\b(?:lol|lmf?ao|(?:ha){2,}|jk|just kidding)\b|[😂🤣]")
+_LONG_AGO = re.compile(r"\b(?:years ago|in (?:19|20)\d\d|as a (?:teen|teenager|kid|child))\b")
+_WELL_NOW = re.compile(
+    r"\b(?:im|am|been|feel|doing|is|i|have|fully) (?:(?:so|much|really|now|doing) ){0,2}"
+    r"(?:well|better|happy|happier|great|good|recovered|sober)\b(?! (?:off|at|but)\b)"
+)
+# An aside can split a phrase, so a text that has one is always read closely.
+_MATCHER = Matcher(SIGNS, also=(r"fuckin|[(\[][mf]?\d\d[mf]?[)\]]",))
 
 
-def find_signs(text: str) -> set[int]:
-    """Indices into `SIGNS`.
+def find_signs(text: str, first_edition: bool = False) -> dict[int, float]:
+    """How much of a mention the text gives each sign that it states, by the sign's index in `SIGNS`.
 
-    >>> [SIGNS[sign].name for sign in find_signs("I’ve been so depressed. My sister can't sleep.")]
+    `first_edition` reads as model files with only `FIRST_SIGNS` expect: a hashtag is no word, and every
+    statement counts in full.
+
+    >>> [SIGNS[sign].name for sign in find_signs("I’ve been so #depressed. My sister can't sleep.")]
     ['low mood']
     >>> find_signs("I am not depressed.")
-    set()
+    {}
     """
-    plain = _own_words(text)
-    found = set()
-    for match in _ANY.finditer(plain):
-        start = match.start(1)
-        sentence = _SENTENCE_END.split(plain[max(start - _LOOK_AROUND, 0) : start])[-1]
-        after = plain[match.end() : match.end() + _LOOK_AROUND]
-        if _said_of_self(_TOKEN.findall(sentence), match[1].split(), after):
-            found.add(next(sign for sign, pattern in enumerate(_BY_SIGN) if pattern.match(plain, start)))
+    found: dict[int, float] = {}
+    if not _MATCHER.candidates(prepare(text)):
+        return found
+    plain = _own_words(text, hashtags_are_words=not first_edition)
+    for sign, start, end in _MATCHER.matches(plain, len(FIRST_SIGNS if first_edition else SIGNS)):
+        before = _SENTENCE_END.split(plain[max(start - _LOOK_AROUND, 0) : start])[-1]
+        phrase, after = plain[start:end], plain[end : end + _LOOK_AROUND]
+        if _said_of_self(_TOKEN.findall(before), phrase.split(), after):
+            mention = 1.0 if first_edition else _mention(SIGNS[sign], before, phrase, after)
+            if mention > found.get(sign, 0):
+                found[sign] = mention
     return found
 
 
-def _own_words(text: str) -> str:
+def _own_words(text: str, hashtags_are_words: bool) -> str:
     """In lower case, after a space, and without quotations, asides, apostrophes or marks of emphasis."""
     plain = normalise(text)
     for mark, replacement in _PLAIN.items():
         plain = plain.replace(mark, replacement)
+    if hashtags_are_words:
+        plain = plain.replace("#", " ")
     if ">" in plain:
         plain = _QUOTED_LINE.sub(".", plain)
     return _ALL_BUT_LONE_SPACES.sub(" ", " " + _ASIDES.sub(" ", _QUOTED.sub(".", plain.lower())))
+
+
+def _mention(sign: Sign, before: str, phrase: str, after: str) -> float:
+    """Nothing for "I want to die lol", or for "Years ago I was suicidal. Now I am happy"."""
+    sentence = f"{before} {_SENTENCE_END.split(after, maxsplit=1)[0]}"
+    if _LONG_AGO.search(sentence) and _WELL_NOW.search(after):
+        return 0.0
+    if sign.doubtful or _HYPERBOLE.search(phrase):
+        return 0.0 if _LAUGHTER.search(sentence) else _HYPERBOLE_MENTION
+    return 1.0
 
 
 def _said_of_self(before: list[str], phrase: list[str], after: str) -> bool:

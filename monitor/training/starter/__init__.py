@@ -1,0 +1,1 @@
+"""Training the starter on openly licensed posts. See docs/starter.md."""

@@ -1,0 +1,99 @@
+"""Fits the starter's logistic regressions. Settings were chosen on held-out posts and on training splits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+
+from monitor.arrays import Bools, Floats
+from monitor.features.vocabulary import Vocabulary
+from monitor.models.calibration import STAGES, Calibration
+from monitor.models.linear.count_table import VIEWS
+from monitor.models.linear.model import LinearModel
+from monitor.models.linear.tally import Tallier
+from monitor.models.starter.evidence import FADE, POINTS_TO_ALERT
+from monitor.models.starter.model import StarterModel
+from monitor.models.starter.phrases import (
+    ADDICTION,
+    CONCERNS,
+    DEPRESSION,
+    EATING_DISORDER,
+    SELF_HARM,
+    SIGNS,
+    SUICIDE,
+)
+from monitor.models.starter.scorer import Scorer, features
+from monitor.odds import probability
+from monitor.training.starter.lessons import from_posts, hard_cases
+from monitor.training.starter.posts import Post
+from monitor.training.starter.terms import as_writings, bare, choose_terms
+
+# Concerns that share most of their words are told from the controls together, and then from each other.
+# Each group's number is added to its scores: ordinary writers often talk of food and drink.
+_GROUPS = {(SUICIDE, SELF_HARM, DEPRESSION): 0.0, (EATING_DISORDER,): -0.5, (ADDICTION,): -2.0}
+_WITHIN_GROUP = 0.2
+_PENALTY, _STEPS = 4.0, 60
+_CONTRAST_POWER, _CONTRAST_FLOOR, _CONTRAST_SMOOTHING = 1.5, 0.1, 3e-6
+_MATURITY = 50.0
+
+
+def fit(posts: Sequence[Post]) -> StarterModel:
+    vocabulary, roles, counts = choose_terms(posts)
+    texts, concerns, weights = zip(*from_posts(posts), *hard_cases(), strict=True)
+    concern, weight = np.array(concerns, object), np.array(weights)
+    # "don't" and "dont" share one weight.
+    shared = np.unique(list(map(bare, vocabulary.spellings)), return_inverse=True)[1]
+    values, terms, bounds = features(*vocabulary.encode(as_writings(texts)), roles)
+    rows = csr_array((values, shared[terms], bounds), shape=(len(texts), shared.max() + 1))
+
+    columns = {}
+    for group, offset in _GROUPS.items():
+        members = np.isin(concern, group)
+        with_controls = members | ~np.isin(concern, CONCERNS)
+        together = _regress(rows[with_controls], members[with_controls], weight[with_controls])
+        together[-1] += offset
+        for name in group:
+            columns[name] = together.copy()
+            if len(group) > 1:
+                apart = _regress(rows[members], concern[members] == name, np.ones(members.sum()))
+                columns[name] += _WITHIN_GROUP * apart
+    fitted = np.column_stack([columns[name] for name in CONCERNS])
+    # Rounded as a model file holds them.
+    scorer = Scorer(roles, fitted[shared].astype(np.float16).astype(np.float32), fitted[-1].round(3))
+    words = _untaught_words(vocabulary, counts / len(posts), scorer)
+    return StarterModel(np.array([sign.points for sign in SIGNS]), words, scorer)
+
+
+def _regress(rows: csr_array, labels: Bools, weights: Floats) -> Floats:
+    """Each column's weight, then the intercept. Terms that both classes use alike are held nearest to 0."""
+    used = [rows.sign().T @ (weights * side) for side in (labels, ~labels)]
+    contrast = np.abs(np.subtract(*(np.log(own / own.sum() + _CONTRAST_SMOOTHING) for own in used)))
+    scales = (contrast + _CONTRAST_FLOOR) ** _CONTRAST_POWER
+
+    def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
+        slopes = point[:-1]
+        scores = rows @ (slopes * scales).astype(np.float32) + point[-1]
+        loss = weights @ np.logaddexp(0, np.where(labels, -scores, scores)) + _PENALTY / 2 * slopes @ slopes
+        errors = weights * (probability(scores) - labels)
+        return loss, np.append(rows.T @ errors.astype(np.float32) * scales + _PENALTY * slopes, errors.sum())
+
+    start = np.zeros(rows.shape[1] + 1)
+    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
+    return np.append(best[:-1] * scales, best[-1])
+
+
+def _untaught_words(vocabulary: Vocabulary, share_of_posts: Floats, scorer: Scorer) -> LinearModel:
+    """The part that verdicts teach. Its tally favours rare terms, and those that an alert will cite."""
+    rarity = np.sqrt(1 - np.log(share_of_posts))
+    scales = (
+        rarity
+        * (1 + np.clip(scorer.weights.max(axis=1) / 4, 0, 1))
+        * np.where(vocabulary.has_content, 1, 0.3)
+    )
+    weights = np.zeros((len(vocabulary), VIEWS), np.float32)
+    constant = np.tile([*np.zeros(VIEWS), -POINTS_TO_ALERT], (STAGES, 1))
+    return LinearModel(
+        Tallier(vocabulary, scales.round(1).astype(np.float32), weights, np.zeros(VIEWS), FADE),
+        Calibration(constant, _MATURITY, -POINTS_TO_ALERT),
+    )
