@@ -4,9 +4,10 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
+from monitor.corpora.day_counts import with_dates
 from monitor.corpora.entries import Entry, NoWritings
 from monitor.corpora.files import LONGEST_LINE, open_lines
 from monitor.corpora.rows import split_rows, whole_rows
@@ -20,6 +21,8 @@ _ROUNDED_ID = re.compile(r"\d[.,]\d+[Ee]\+\d\d|\d[Ee]\+\d\d")
 # How R, Python, SQL and spreadsheets write a missing value. As a name, one would pool many people.
 _GAPS = frozenset(("NA", "N/A", "<NA>", "None", "nan", "NaN", "NaT", "null", "NULL", "\\N", "#N/A", "#NAME?"))
 _WHOLE_FLOAT = re.compile(r"(\d+)\.0")
+TOTAL = re.compile(rf"(?:(?:grand |sub-?)?totals?|sum|count)[\s:{DELIMITERS}]*", re.IGNORECASE)
+_NO_WORDS = re.compile(r"[\s\d]*")
 _R_QUOTE = '\\"'
 
 # The default is 128 KiB.
@@ -30,6 +33,7 @@ _ROW_FAULTS = {
     "ragged_row": "the row has more cells than the header "
     "(is a text's delimiter left unquoted, or a column of row names left unnamed?)",
     "broken_row": "the row is broken by a line break in a text that is not in quotes",
+    "total_row": "the row is a total, and no one's writing",
 }
 
 
@@ -39,6 +43,13 @@ class BadRow(BadRecord):
 
 
 def table_entries(path: Path, parser: RecordParser, notes: list[str]) -> Iterator[Entry]:
+    times: list[str] = []
+    entries = _entries(path, parser, notes, times)
+    return with_dates(entries, times, lambda: _entries(path, parser, [], [])) if path.is_file() else entries
+
+
+def _entries(path: Path, parser: RecordParser, notes: list[str], times: list[str]) -> Iterator[Entry]:
+    """The names of the columns of times are added to `times`, before the first entry comes."""
     with open_lines(path) as file:
         head = list(islice(file, MOST_LINES_ABOVE_HEADER + 1))
         above, delimiter, header = _find_header(path, head, parser)
@@ -48,7 +59,8 @@ def table_entries(path: Path, parser: RecordParser, notes: list[str]) -> Iterato
         for name in chain(*sources.values()):
             if columns[name] > 1:
                 raise MonitorError(f'{path}: two columns are named "{name}". Rename or remove one.')
-        names = sources["user"] + sources["id"]
+        times += sources["time"]
+        names, words = sources["user"] + sources["id"], sources["text"] + sources["title"]
         gappy = names + sources["time"] + sources["label"]
         lines: Iterable[str] = chain(head[above + 1 :], file)
         unquoted = False
@@ -70,13 +82,23 @@ def table_entries(path: Path, parser: RecordParser, notes: list[str]) -> Iterato
                     if record.get(name) in _GAPS:
                         record[name] = ""
                 _check_names(path, line, record, names)
-                yield line, record
+                # Someone may be named Total, but then they have written something.
+                is_total = TOTAL.fullmatch(record.get(header[user_column], "")) and _is_wordless(
+                    record, words
+                )
+                yield line, BadRow("total_row") if is_total else record
+
+
+def _is_wordless(record: dict[str, str], columns: list[str]) -> bool:
+    return bool(columns) and all(_NO_WORDS.fullmatch(record.get(column, "")) for column in columns)
 
 
 def _has_row_names(head: list[str], delimiter: str, header: list[str]) -> bool:
     """R's `write.table` begins each row with its number in quotes, and gives that column no name."""
-    top, *lines = head
-    if not (lines and top.startswith('"') and re.match(rf'"\d+"{re.escape(delimiter)}', lines[0])):
+    top, *below = head
+    # A remark or a row of units may stand under the header.
+    lines = list(dropwhile(lambda line: not re.match(rf'"\d+"{re.escape(delimiter)}', line), below))
+    if not (lines and top.startswith('"')):
         return False
     cells = next(csv.reader((line.replace(_R_QUOTE, '""') for line in lines), delimiter=delimiter))
     last_named = max(at for at, name in enumerate(header) if name)

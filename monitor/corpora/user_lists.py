@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from monitor.corpora.files import open_lines
-from monitor.corpora.tables import DELIMITERS, MOST_LINES_ABOVE_HEADER
+from monitor.corpora.tables import DELIMITERS, MOST_LINES_ABOVE_HEADER, TOTAL
 from monitor.errors import MonitorError
 from monitor.messages import SPACES, NoOneError, user_id
 from monitor.records import MAX_RECORD_BYTES, USUAL_NAMES, plain_name
@@ -17,7 +17,6 @@ _Line = tuple[int, str]
 _Row = tuple[int, list[str]]
 
 _WHOLE = re.compile(r"(\d{1,15})(?:\.0{1,2})?")
-_TOTAL = re.compile(rf"(?:(?:grand |sub-?)?totals?|sum|count)[\s:{DELIMITERS}]*", re.IGNORECASE)
 _USER_HEADINGS = tuple(map(plain_name, (*USUAL_NAMES["user"], "subject", "id", "name")))
 _LABELS = dict.fromkeys(("1", "1.0", "true", "yes", "positive", "pos", "risk"), True) | dict.fromkeys(
     ("0", "0.0", "false", "no", "negative", "neg", "no-risk", "control"), False
@@ -106,7 +105,7 @@ def user_line(user: str, *values: int, separator: str = " ") -> str:
         splits_wrongly = _loose_cells(separator.join([name, *cells]), len(cells)) != [name, *cells]
         if splits_wrongly or any(_heading(piece) in _USER_HEADINGS for piece in pieces):
             name = _DELIMITER.sub(_escaped, name)
-    if _TOTAL.fullmatch(name):
+    if TOTAL.fullmatch(name):
         name = _escaped(name[0]) + name[1:]
     return separator.join([name, *cells])
 
@@ -131,7 +130,7 @@ def _without_total(rows: list[_Row]) -> list[_Row]:
     """A first or last row that sums or counts the rest is no user. Otherwise "Total" is a name like any."""
     for edge, rest in (rows[-1:], rows[:-1]), (rows[:1], rows[1:]):
         for _, (name, *cells) in edge:
-            if rest and _TOTAL.fullmatch(name):
+            if rest and TOTAL.fullmatch(name):
                 total = sum(amount(other[1]) or 0 for _, other in rest if len(other) > 1)
                 if not any(cells) or amount(cells[0]) in (total, len(rest)):
                     return rest

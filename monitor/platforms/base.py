@@ -62,6 +62,15 @@ def first(record: Any, *paths: str) -> Any:
     return None
 
 
+def keyword(record: Record, key: str) -> str | None:
+    """A field that holds one of a few fixed words, or None for a table's mark of a gap.
+
+    >>> keyword({"type": "message "}, "type"), keyword({"type": "NA"}, "type")
+    ('message', None)
+    """
+    return record[key].strip() if is_set(record.get(key)) else None
+
+
 def is_set(value: Any) -> bool:
     """Whether a flag or a mark is there, in JSON or as a table spells it.
 

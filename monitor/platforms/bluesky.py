@@ -1,7 +1,6 @@
-"""Bluesky: Jetstream's events in both versions, and the API's posts and feeds. A user is their DID."""
+"""Bluesky: Jetstream's events in both versions, and the API's feeds and threads. A user is their DID."""
 
 from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, lines
-from monitor.platforms.markup import hashtags_as_words
 
 POSTS = "app.bsky.feed.post"
 
@@ -16,7 +15,7 @@ def is_other_collection(raw: bytes) -> bool:
         raw.startswith(_EVENT_STARTS)
         and b'"rkey"' in raw
         and _QUOTED_POSTS not in raw
-        and b'"operation"' in raw
+        and b'"collection"' in raw
     )
 
 
@@ -28,12 +27,21 @@ def _unwrap(record: Record) -> Found:
         return _event(event, event)
     if "did" in record:
         return _event(record, record.get("commit") or record) if record["did"].startswith("did:") else None
-    if "post" in record:
-        # A feed's item may be a repost, but the post in it is still credited to its own author.
-        return _view(record["post"])
-    items = first(record, "feed", "posts")
+    if "post" in record or "thread" in record:
+        item = record.get("thread", record)
+        return _item(item) if item["post"]["uri"].startswith("at://") else None
+    items = first(record, "feed", "posts", "records")
+    if items == [] and record.keys() <= {"feed", "posts", "records", "cursor"}:
+        return []
     is_ours = first(items[0], "uri", "post.uri").startswith("at://")
-    return each(_view, (item.get("post", item) for item in items)) if is_ours else None
+    return each(_item, items) if is_ours else None
+
+
+def _item(item: Record) -> Found:
+    """A post with the thread around it. In a repost, too, the post is credited to its own author."""
+    # A blocked or missing post leaves a stub.
+    around = (own for own in (item.get("parent") or {}, *(item.get("replies") or ())) if "post" in own)
+    return each(_view, [item.get("post", item)]) + each(_item, around)
 
 
 def _view(view: Record) -> Found:
@@ -63,7 +71,7 @@ def _post(did: str, key: str, post: Record, time: object) -> Record:
     return {
         "user": did,
         "id": key,
-        "text": hashtags_as_words(lines(post.get("text"), *descriptions)),
+        "text": lines(post.get("text"), *descriptions),
         "time": time,
         "url": f"https://bsky.app/profile/{did}/post/{key}",
     }
@@ -81,9 +89,7 @@ PLATFORM = Platform(
             "did seq $type",
             "$type payload",
             "$type error",
-            "post",
-            "feed",
-            "posts",
+            *("post", "thread", "feed", "posts", "records"),
         ),
     ),
 )

@@ -12,11 +12,12 @@ from monitor.platforms.markup import MARKDOWN_QUOTE, html_text, without_quotes
 _QUOTE_TAG = re.compile(r"\[(/?)quote\b[^\[\]]*\]", re.IGNORECASE)
 # Other types are moderators' actions, notices and whispers among staff.
 _REGULAR = 1
+_OTHER_TEXTS = {"text", "body", "selftext", "content", "full_text", "message", "comment", "post", "tweet"}
 
 
 def _bare_post(record: Record) -> Found:
     # Any feed may keep a `raw` copy beside its text.
-    is_raw = "raw" in record and not record.keys() & {"text", "body", "content", "message"}
+    is_raw = "raw" in record and not record.keys() & _OTHER_TEXTS
     return _post(record) if is_raw or "cooked" in record else None
 
 

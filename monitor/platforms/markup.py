@@ -9,7 +9,6 @@ _ENDS_LINE = frozenset(("p", "li", "div", "tr", "td", "pre", "summary", *(f"h{si
 _OTHERS_WORDS = ("blockquote", "aside")
 # `html.unescape` fails on thousands of digits. Eight are beyond Unicode already.
 _LONG_REFERENCE = re.compile(r"&#0*([0-9]{1,8})[0-9]*")
-_HASH = re.compile(r"(?<![\w/&#])#(?=[^\W\d])")
 
 
 def html_text(markup: str) -> str:
@@ -41,11 +40,3 @@ def without_quotes(text: str, quote: re.Pattern[str]) -> str:
 MARKDOWN_QUOTE = re.compile(r"^ {0,3}>(?![!_.:<]\S).*\n?", re.MULTILINE)
 # In a chat a space must follow, and three marks quote all the rest.
 CHAT_QUOTE = re.compile(r"^>>> (?s:.*)|^> .*\n?", re.MULTILINE)
-
-
-def hashtags_as_words(text: str) -> str:
-    """
-    >>> hashtags_as_words("So #tired, see https://example.org/#top")
-    'So tired, see https://example.org/#top'
-    """
-    return _HASH.sub("", text) if "#" in text else text

@@ -1,13 +1,30 @@
 """Mastodon: statuses, the streaming API's events, and an archive's outbox. A user is `name@server`."""
 
 import json
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
-from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, is_set, lines
-from monitor.platforms.markup import hashtags_as_words, html_text
+from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, is_set, lines, named
+from monitor.platforms.markup import html_text
 
-_OTHER_EVENTS = ("notification", "filters_changed", "conversation", "announcement", "encrypted_message")
+_OTHER_EVENTS = (
+    *("notification", "filters_changed", "conversation", "announcement", "encrypted_message"),
+    *("account.", "report."),
+)
+_WEBHOOKS = ("status.created", "status.updated")
+_STREAM_FRAMING = re.compile(rb"(?:event: ?[a-z_.]+|:thump|:\))\s*")
+_PROFILE = re.compile(r"/@([^/@]+)/")
+
+
+def is_stream_framing(line: bytes) -> bool:
+    """Whether this is an event's name or a heartbeat, in a dump of server-sent events."""
+    return _STREAM_FRAMING.fullmatch(line) is not None
+
+
+def stream_data(data: bytes) -> bytes:
+    """The JSON for what follows `data:` in such a dump. It shows its own kind: a deletion is a bare id."""
+    return b'{"event": "delete", "payload": "%b"}' % data.strip() if data.strip().isdigit() else data
 
 
 def _unwrap(record: Record) -> Found:
@@ -22,9 +39,11 @@ def _event(event: str, payload: Any) -> Found:
             # The server sends the id alone, and `monitor collect` adds the account.
             return [{"user": _user(payload), "id": payload["id"], "action": "delete"}]
         return [{"id": payload, "action": "delete"}] if payload else None
-    # The last two are the names in an administrator's webhooks.
-    if event in ("update", "status.update", "status.created", "status.updated"):
+    if event in ("update", "status.update", *_WEBHOOKS):
         status = json.loads(payload) if isinstance(payload, str) else payload
+        # An administrator's webhooks also carry the private messages between members.
+        if event in _WEBHOOKS and status.get("visibility") == "direct":
+            return []
         return _status(status, edited=event.startswith("status.update"))
     return [] if event.startswith(_OTHER_EVENTS) else None
 
@@ -32,8 +51,9 @@ def _event(event: str, payload: Any) -> Found:
 def _user(status: Record) -> str | None:
     user: str = at(status, "account.acct").strip()
     # A server leaves its own domain out, and two servers' users of one name are two people.
-    if user and "@" not in user and (home := first(status, "account.url", "account.uri", "uri", "url")):
-        return f"{user}@{urlsplit(home).hostname}"
+    if user and "@" not in user:
+        home = urlsplit(first(status, "account.url", "account.uri", "uri", "url") or "").hostname
+        return f"{user}@{home}" if home else named("mastodon", user)
     return user or None
 
 
@@ -61,9 +81,11 @@ def _activity(activity: Record) -> Found:
         return None
     if activity["type"] != "Create":
         return []
+    # A newer account's address ends in a number, and only its posts' links have its name.
+    profile = _PROFILE.match(urlsplit(note.get("url") or "").path)
     return [
         {
-            "user": f"{actor.path.rpartition('/')[2]}@{actor.hostname}",
+            "user": f"{profile[1] if profile else actor.path.rpartition('/')[2]}@{actor.hostname}",
             "id": note["id"].rpartition("/")[2],
             "title": first(note, "summary"),
             "text": _words(note["content"], note.get("attachment"), "name"),
@@ -75,7 +97,7 @@ def _activity(activity: Record) -> Found:
 
 def _words(content: str | None, media: object, description: str) -> str:
     descriptions = [own.get(description) for own in media] if isinstance(media, list) else []
-    return hashtags_as_words(lines(html_text(content or ""), *descriptions))
+    return lines(html_text(content or ""), *descriptions)
 
 
 PLATFORM = Platform(

@@ -1,13 +1,15 @@
 """Slack: exports, a channel's history, and the events of the Events API. A user is their member id."""
 
 import re
+from decimal import Decimal
 
-from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, is_set
+from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, is_set, keyword
 from monitor.platforms.markup import unescaped
 
 # The other subtypes are bots' messages, joins, topics and such.
 _WRITTEN = (None, "thread_broadcast", "reply_broadcast", "file_share", "me_message")
 _TS = re.compile(r"\s*\d{9,10}\.\d+\s*")
+_MEMBER = re.compile(r"\s*[UW][A-Z0-9]{2,}\s*")
 _QUOTE = re.compile(r"^ ?&gt;&gt;&gt;(?s:.*)|^ ?&gt;(?![_.:]\S).*\n?", re.MULTILINE)
 # <@U01>, <#C01|general>, <!here>, <https://example.org|a label>
 _REFERENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
@@ -25,12 +27,14 @@ def _unwrap(record: Record) -> Found:
 
 
 def _bare_event(record: Record) -> Found:
-    return _event(record) if _TS.fullmatch(str(first(record, "ts", "event_ts"))) else None
+    # Any feed may have a user, a text and a Unix time named `ts`.
+    is_marked = "type" in record or _MEMBER.fullmatch(record["user"])
+    return _event(record) if is_marked and _TS.fullmatch(str(first(record, "ts", "event_ts"))) else None
 
 
 def _event(event: Record) -> Found:
-    kind, subtype, channel = event.get("type", "message"), first(event, "subtype"), event.get("channel")
-    if kind != "message":
+    subtype, channel = keyword(event, "subtype"), event.get("channel")
+    if keyword(event, "type") not in (None, "message"):
         return None if "text" in event and "event_ts" not in event else []
     if subtype not in ("message_changed", "message_deleted"):
         return _message(event, channel)
@@ -46,19 +50,22 @@ def _event(event: Record) -> Found:
 
 
 def _message(message: Record, channel: object) -> list[Record]:
-    if first(message, "subtype") not in _WRITTEN or is_set(message.get("bot_id")):
+    if keyword(message, "subtype") not in _WRITTEN or is_set(message.get("bot_id")):
         return []
     if message.get("user") == "USLACKBOT":
         return []
-    ts, text = str(message["ts"]).strip(), _QUOTE.sub("", message["text"]).strip()
+    # A table or a data frame takes `ts` for a number, and drops its last zeros.
+    ts, text = f"{Decimal(str(message['ts'])):.6f}", _QUOTE.sub("", message["text"]).strip()
     text = _REFERENCE.sub(lambda found: found[2] or found[1], text)
     return [
         {
             "user": message.get("user"),
-            "id": ts,
+            "id": first(message, "id") or ts,
             "text": unescaped(text),
             "time": ts,
-            "url": channel and f"https://slack.com/archives/{channel}/p{ts.replace('.', '')}",
+            "url": f"https://slack.com/archives/{channel}/p{ts.replace('.', '')}"
+            if channel
+            else first(message, "permalink", "url"),
             "action": "edit" if at(message, "edited.ts") else None,
         }
     ]

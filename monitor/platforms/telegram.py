@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, named
+from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, keyword, named
 
 _NEW = ("message", "channel_post", "business_message")
 _FORWARDED = frozenset(("forward_origin", "forward_date", "forwarded_from"))
@@ -38,7 +38,7 @@ def _message(message: Record, action: str | None = None) -> Found:
     author = message.get("sender_chat") or message.get("from") or chat
     if text is None or author.get("is_bot") or message.keys() & _FORWARDED:
         return []
-    number = message["message_id"]
+    number = int(message["message_id"])
     link = f"https://t.me/{chat['username']}/{number}" if "username" in chat else _link(chat["id"], number)
     return [
         {
@@ -46,14 +46,14 @@ def _message(message: Record, action: str | None = None) -> Found:
             "id": f"{_bare(chat['id'])}/{number}",
             "text": _unquoted(text, first(message, "entities", "caption_entities")),
             "time": message.get("date"),
-            "url": link if chat.get("type") in ("supergroup", "channel") else None,
+            "url": link if keyword(chat, "type") in ("supergroup", "channel") else None,
             "action": action,
         }
     ]
 
 
 def _exported(message: Record, chat: Record) -> Found:
-    if message["type"] == "service" or message.keys() & _FORWARDED:
+    if keyword(message, "type") == "service" or message.keys() & _FORWARDED:
         return []
     text = message["text"]
     if isinstance(text, list):
@@ -64,7 +64,7 @@ def _exported(message: Record, chat: Record) -> Found:
     return [
         {
             "user": named("telegram", _author(message["from_id"])),
-            "id": f"{chat['id']}/{message['id']}" if chat else message["id"],
+            "id": f"{int(chat['id'])}/{int(message['id'])}" if chat else message["id"],
             "text": text,
             # `date` is in the zone of whoever made the export.
             "time": first(message, "date_unixtime", "date"),
@@ -85,7 +85,7 @@ def _from_telethon(message: Record) -> Found:
     return [
         {
             "user": named("telegram", _author(f"channel{author}") if "channel_id" in sender else author),
-            "id": f"{chat}/{message['id']}",
+            "id": f"{int(chat)}/{int(message['id'])}",
             "text": _unquoted(message["message"], message.get("entities")),
             "time": message.get("date"),
             "url": _link(chat, message["id"]) if "channel_id" in message["peer_id"] else None,
@@ -100,7 +100,7 @@ def _author(peer: Any) -> int:
     >>> _author("user77"), _author("channel77")
     (77, -1000000000077)
     """
-    kind, _, channel = str(peer).partition("channel")
+    kind, _, channel = str(peer).strip().removesuffix(".0").partition("channel")
     return -_CHANNELS - int(channel) if channel else int(kind.removeprefix("user"))
 
 
@@ -111,7 +111,7 @@ def _bare(chat: Any) -> int:
 
 
 def _link(chat: Any, number: Any) -> str:
-    return f"https://t.me/c/{_bare(chat)}/{number}"
+    return f"https://t.me/c/{_bare(chat)}/{int(number)}"
 
 
 def _unquoted(text: str, entities: list[Record] | None) -> str:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from monitor.messages import DELETIONS, WRITING, Action, Writing, web_link
 from monitor.platforms.base import Record
+from monitor.platforms.x import RETWEET_MARK
 from monitor.records.faults import MAX_RECORD_BYTES, BadRecord
 from monitor.records.times import day_orders, read_time
 from monitor.records.wire import to_record
@@ -36,7 +37,11 @@ def plain_writing(record: Record) -> Writing | None:
         except ValidationError:
             return None
         size = len(writing.text) + len(writing.title or "") + len(writing.url or "")
-        if size <= SURELY_SMALL and writing.action not in DELETIONS:
+        if (
+            size <= SURELY_SMALL
+            and writing.action not in DELETIONS
+            and not writing.text.startswith(RETWEET_MARK)
+        ):
             return writing
     return None
 

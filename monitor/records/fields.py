@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -39,6 +40,8 @@ _WIDE = 500
 _SEPARATORS = re.compile(r"[\s_-]+")
 _CLOCK = re.compile(r"\d\d?:\d\d")
 _CLOCK_WITHOUT_COLON = re.compile(r"(\d{1,6})(?:\.0)?")
+# As a spreadsheet holds a clock time.
+_SHARE_OF_DAY = re.compile(r"0[.,]\d+")
 
 
 def cached_by_keys(function: Callable[[Keys], T]) -> Callable[[Keys], T]:
@@ -134,6 +137,8 @@ def _with_clock_joined(times: list[Any]) -> list[Any]:
         # Beside a date, 0900 and 090000 are nine o'clock, and not moments in 1970.
         clock = digits[1].zfill(6) if len(digits[1]) > 4 else f"{digits[1]:0>4}00"
         clock = f"{clock[:2]}:{clock[2:4]}:{clock[4:]}"
+    elif _SHARE_OF_DAY.fullmatch(clock):
+        clock = str(timedelta(seconds=min(round(float(clock.replace(",", ".")) * 86_400), 86_399))).zfill(8)
     elif not _CLOCK.match(clock):
         return times
     dates = [own for own in others if isinstance(own, str) and not (_CLOCK.search(own) or own.isdecimal())]

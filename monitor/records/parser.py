@@ -3,14 +3,13 @@
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress, count, repeat
-from operator import attrgetter
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, Json, TypeAdapter
 
 from monitor.errors import MonitorError
-from monitor.messages import Writing
-from monitor.platforms import bluesky
+from monitor.messages import DELETIONS, Writing
+from monitor.platforms import bluesky, mastodon, x
 from monitor.platforms.base import NO_ONE, Record
 from monitor.records.checks import BLEMISHES, SURELY_SMALL, checked, own_action, plain_writing
 from monitor.records.faults import BadRecord
@@ -22,6 +21,7 @@ from monitor.records.wire import decode
 log = logging.getLogger(__name__)
 
 _OWN_NAMES = frozenset(Writing.__dataclass_fields__)
+_RETWEET_START = f'"{x.RETWEET_MARK}'.encode()
 _IDS = (str, int, float)
 _validate_each = TypeAdapter(
     list[Annotated[Json[Writing] | Any, Field(union_mode="left_to_right")]],
@@ -57,6 +57,7 @@ class RecordParser:
             Remarks(log.info, log.warning) if notes is None else Remarks(notes.append, notes.append)
         )
         self._reads_bluesky = platform in (None, "bluesky")
+        self._reads_mastodon = platform in (None, "mastodon")
         self._may_be_plain = not self._fields.paths and platform in (None, NO_PLATFORM)
         # A feed keeps to one shape, and only a plain record can be validated straight from its bytes.
         self._looks_plain = self._may_be_plain
@@ -110,7 +111,9 @@ class RecordParser:
 
     def passes_over(self, raw: bytes) -> bool:
         """Whether the record is ignored, as far as that shows without decoding it."""
-        return self._reads_bluesky and bluesky.is_other_collection(raw)
+        if raw.startswith(b"{"):
+            return self._reads_bluesky and bluesky.is_other_collection(raw)
+        return self._reads_mastodon and mastodon.is_stream_framing(raw)
 
     def take_plain(self, raws: Sequence[bytes | None]) -> Sequence[Writing | bytes | None]:
         """Writings in place of the plain records, which have no other field. The rest are for `read_raw`."""
@@ -121,6 +124,10 @@ class RecordParser:
         # Whether a deletion is meant as one takes a closer look.
         for at in compress(count(), map(getattr, taken, repeat("action"), repeat(None))):
             taken[at] = raws[at]
+        if _RETWEET_START in b"".join(filter(None, raws)):
+            return [
+                raw if raw and _RETWEET_START in raw else own for raw, own in zip(raws, taken, strict=True)
+            ]
         return taken
 
     def label(self, record: Record) -> Any:
@@ -153,8 +160,10 @@ class RecordParser:
         return bool(sources["user"] and (sources["text"] or sources["title"])) or self._platforms.fits(header)
 
     def _claim(self, record: Record, keys: Keys, usual: Record) -> Claim | None:
-        # An edit or a deletion that `publish` or a collector wrote is no platform's, whichever is named.
-        if "action" in record and _OWN_NAMES.issuperset(keys):
+        # No platform spells an edit or a deletion as `publish`, a collector or a feed of one's own does.
+        if "action" in record and (
+            _OWN_NAMES.issuperset(keys) or (record["action"] in DELETIONS and not usual.get("text"))
+        ):
             return None
         return self._platforms.read(
             record, keys, type(usual.get("user")) in _IDS and type(usual.get("text")) is str
@@ -184,9 +193,7 @@ class RecordParser:
             if self._platforms.attribute(claim.platform, values)
         ]
         # An API's page has the newest first, and the service sorts nothing.
-        if len(found) > 1 and all(isinstance(own, Writing) and own.time for own in found):
-            found.sort(key=attrgetter("time"))
-        return found
+        return _in_time_order(found) if len(found) > 1 else found
 
     def _merged(self, values: Record, usual: Record, claim: Claim) -> Record:
         """A platform's values, with a mapping's above them and those under the usual names in their gaps."""
@@ -194,8 +201,10 @@ class RecordParser:
         if claim.is_post and claim.platform.takes_usual_names:
             values["time"] += usual["time"]
             values["id"] = values.get("id") or usual.get("id")
+            values.setdefault("title", usual.get("title"))
             # A store may hold evidence under the user that the usual names give, so that one is kept.
-            user, has_words = values.get("user"), type(usual.get("text")) is str or usual.get("title")
+            # That goes by the columns and not their values, so that a person has one id in every row.
+            user, has_words = values.get("user"), "text" in usual or "title" in usual
             if user != NO_ONE and type(usual.get("user")) in _IDS:
                 values["user"] = usual["user"] if has_words else user or usual["user"]
         for name, path in self._fields.paths.items():
@@ -205,3 +214,10 @@ class RecordParser:
 
     def _log_blemish(self, blemish: str) -> None:
         self._remarks.once(f"Read a record where {BLEMISHES[blemish]}.", warning=True)
+
+
+def _in_time_order(found: list[Writing | BadRecord]) -> list[Writing | BadRecord]:
+    """Rejects and undated writings keep their places."""
+    times = {at: own.time for at, own in enumerate(found) if isinstance(own, Writing) and own.time}
+    moved = dict(zip(times, sorted(times, key=times.__getitem__), strict=True))
+    return [found[moved.get(at, at)] for at in range(len(found))]

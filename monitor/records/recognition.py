@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from monitor.errors import MonitorError
 from monitor.platforms import PLATFORMS
-from monitor.platforms.base import Platform, Reader, Record, attempt
+from monitor.platforms.base import NO_ONE, Platform, Reader, Record, attempt
 from monitor.records.fields import Keys, cached_by_keys, plain_name
 
 NO_PLATFORM = "none"
@@ -59,11 +59,11 @@ class Recogniser:
     def attribute(self, platform: Platform, values: Record) -> bool:
         """Remember a writing's author, or give one to its deletion. False if that author is unknown."""
         key = platform.name, str(values.get("id"))
-        if values.get("action") == "delete" and not values.get("user"):
-            values["user"] = self._authors.get(key)
+        if values.get("action") == "delete" and values.get("user") in (None, "", NO_ONE):
+            values["user"] = self._authors.get(key) or values.get("user") or None
             return values["user"] is not None
         if platform.deletions_name_no_author and isinstance(user := values.get("user"), str):
-            if len(user) + len(key[1]) < 256:
+            if len(user) + len(key[1]) < 256 and user != NO_ONE:
                 self._authors[key] = user
             if len(self._authors) > REMEMBERED_AUTHORS:
                 self._authors.popitem(last=False)

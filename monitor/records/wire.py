@@ -6,6 +6,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from monitor.messages import DELETIONS, WRITING, Writing
+from monitor.platforms import mastodon
 from monitor.platforms.base import Record
 from monitor.records.faults import MAX_RECORD_BYTES, BadRecord
 
@@ -24,6 +25,8 @@ def decode(raw: bytes) -> Record:
     if len(raw) > MAX_RECORD_BYTES:
         raise BadRecord("too_large")
     body = raw[_FRAME:] if raw.startswith(b"\0") else raw.removeprefix(b"\xef\xbb\xbf")
+    if body.startswith(b"data:"):
+        body = mastodon.stream_data(body.removeprefix(b"data:"))
     try:
         record = load_json(body)
     except ValueError:

@@ -115,3 +115,31 @@ def test_marks_of_a_gap_pool_no_users_and_drop_no_writings(gap, tmp_path):
 def test_a_comment_comes_before_the_post_that_it_answers(tmp_path):
     corpus = read_corpus(put(tmp_path / "w.csv", "user,post,comment\na,theirs,mine\n"))
     assert corpus.writings[0].text == "mine"
+
+
+@pytest.mark.parametrize(
+    ("content", "times"),
+    [
+        ("date\na;b;45356,5\na;c;2024-03-05 10:00\na;d;45356", ["05 00:00", "05 10:00", "05 12:00"]),
+        ("date;time\na;b;45357;10:00\na;c;45356;0.75", ["05 18:00", "06 10:00"]),
+    ],
+)
+def test_a_spreadsheets_day_counts_are_dates(content, times, tmp_path):
+    writings = read_corpus(put(tmp_path / "w.csv", f"user;text;{content}")).writings
+    assert [f"{own.time:%F %R}" for own in writings] == [f"2024-03-{time}" for time in times]
+
+
+def test_a_count_of_seconds_that_passes_through_the_day_counts_keeps_its_order(tmp_path):
+    content = "user,text,time\na,b,10\na,c,45356\na,d,90000\n"
+    assert rows(tmp_path, content) == [("a", "b"), ("a", "c"), ("a", "d")]
+
+
+def test_a_total_is_no_user_unless_it_has_words(tmp_path):
+    corpus = read_corpus(put(tmp_path / "w.csv", "user,likes,text\ntotal,1,Hello\nTotal,1,\nCount,1,1\n"))
+    assert [own.user for own in corpus.writings] == ["total"]
+    assert "Skipped 2 records where the row is a total" in corpus.notes[-1]
+
+
+def test_a_remark_under_the_header_of_r_hides_no_row(tmp_path):
+    content = '"user"\t"text"\n"Report"\t""\t""\n"1"\t"a"\t"Hello"\n'
+    assert rows(tmp_path, content, "w.tsv") == [("a", "Hello")]

@@ -61,7 +61,7 @@ BLUESKY = [
             (event("commit", commit("delete", record=None)), [deleted(SKEET, ISO)]),
             (
                 event("commit", commit(record={"text": "So #tired", "embed": PICTURE})),
-                [SKEET.model_copy({"text": "So tired\nA wet street"})],
+                [SKEET.model_copy({"text": "So #tired\nA wet street"})],
             ),
             (event("commit", commit(collection="app.bsky.feed.like", record=LIKE)), []),
             (event("commit", commit("delete", "app.bsky.feed.like", None)), []),
@@ -74,6 +74,10 @@ BLUESKY = [
     ({"$type": "error", "error": "ConsumerTooSlow"}, []),
     (VIEW, [SKEET]),
     ({"feed": [{"post": VIEW, "reason": {"by": {"did": "did:plc:other"}}}]}, [SKEET]),
+    ({"feed": [], "cursor": "3k"}, []),
+    ({"records": [{"uri": VIEW["uri"], "value": POST}]}, [SKEET]),
+    ({"thread": {"post": VIEW, "parent": {"post": VIEW}, "replies": [{"blocked": True}]}}, [SKEET] * 2),
+    ({"post": VIEW, "replies": [{"post": VIEW, "replies": [{"post": VIEW}]}]}, [SKEET] * 3),
 ]
 
 TOOT = wrote("wren@a.example", "5", "https://a.example/@wren/5")
@@ -97,7 +101,7 @@ MASTODON = [
     (STATUS, [TOOT]),
     (
         STATUS | {"spoiler_text": "Mood", "content": '<a class="hashtag">#<span>tired</span></a>'},
-        [TOOT.model_copy({"title": "Mood", "text": "tired"})],
+        [TOOT.model_copy({"title": "Mood", "text": "#tired"})],
     ),
     (STATUS | {"account": {"acct": "wren@b.example"}}, [TOOT.model_copy({"user": "wren@b.example"})]),
     (STATUS | {"reblog": STATUS, "content": ""}, []),
@@ -107,6 +111,11 @@ MASTODON = [
     ({"event": "delete", "payload": {"id": "5", "account": STATUS["account"]}}, [deleted(TOOT)]),
     ({"event": "delete", "payload": "404"}, []),
     ({"stream": ["user"], "event": "filters_changed"}, []),
+    ({"event": "status.created", "object": STATUS | {"visibility": "public"}}, [TOOT]),
+    ({"event": "status.created", "object": STATUS | {"visibility": "direct"}}, []),
+    ({"event": "account.created", "object": {"id": "1", "username": "wren"}}, []),
+    ({"type": "Create", "actor": "https://a.example/ap/users/1150", "object": NOTE}, [TOOT]),
+    (STATUS | {"account": {"acct": "wren"}, "url": None}, [wrote("mastodon:wren", "5")]),
     (
         {
             "orderedItems": [
@@ -139,11 +148,31 @@ def listing(*children):
 REDDIT = [
     (COMMENT, [REDDITOR]),
     (COMMENT | {"edited": UNIX + 9}, [edited(REDDITOR, ISO)]),
-    (COMMENT | {"body": "[removed]"}, [deleted(REDDITOR, ISO)]),
+    (COMMENT | {"body": "[deleted]"}, [deleted(REDDITOR, ISO)]),
+    (COMMENT | {"body": "[removed]", "edited": UNIX}, [REDDITOR.model_copy({"text": ""})]),
+    (COMMENT | {"link_id": "t3_p1", "title": THEIRS}, [REDDITOR]),
+    (COMMENT | {"author": "[deleted]", "body": "[deleted]", "id": "c2"}, ["deleted_user"]),
     (COMMENT | {"author": "AutoModerator"}, []),
+    (COMMENT | {"author": ""}, ["no_user"]),
+    (COMMENT | {"text": OWN, "body": THEIRS}, [REDDITOR]),
+    (LINK_POST | {"selftext": "", "comment": THEIRS}, [wrote("wren", "p1", text="", title=OWN)]),
     (COMMENT | {"author": "u/[deleted]"}, ["deleted_user"]),
     (LINK_POST | {"url": "https://news.example/"}, [wrote("wren", "p1", text="", title=OWN)]),
-    (LINK_POST | {"crosspost_parent": "t3_p0"}, []),
+    *(
+        (LINK_POST | {"crosspost_parent": "t3_p0", "crosspost_parent_list": [original]}, expected)
+        for original, expected in (
+            (LINK_POST | {"id": "p0", "author": "other", "selftext": THEIRS}, []),
+            (LINK_POST | {"id": "p0", "selftext": OWN}, [wrote("wren", "p0", title=OWN)]),
+        )
+    ),
+    (
+        listing(
+            {"kind": "t1", "data": COMMENT | {"created_utc": UNIX + 3600}},
+            {"kind": "t1", "data": COMMENT | {"author": "[deleted]"}},
+            {"kind": "t1", "data": COMMENT},
+        ),
+        [REDDITOR, "deleted_user", REDDITOR.model_copy({"time": LATER})],
+    ),
     (
         listing(
             {
@@ -165,6 +194,7 @@ V1 = {
     "created_at": "Tue Mar 05 10:00:00 +0000 2024",
     "user": {"id": 77, "screen_name": "wren"},
 }
+MINTED = str((UNIX * 1000 - 1288834974657) * 2**22 + 5)
 X = [
     (V2, [TWEET]),
     ({"data": V2 | {"text": "Rain…", "note_tweet": {"text": OWN}}}, [TWEET]),
@@ -184,11 +214,22 @@ X = [
     ),
     (V1 | {"full_text": THEIRS, "retweeted_status": V1}, []),
     ({"limit": {"track": 3}}, []),
+    (V1 | {"text": f"{OWN} RT @a: {THEIRS}"}, [OLD_TWEET]),
+    (V2 | {"retweet": 12}, [TWEET]),
+    (
+        {"id": 1, "tweet_id": 9.0, "user": "77", "text": OWN, "date": ISO},
+        [TWEET.model_copy({"id": "1"})],
+    ),
+    (
+        {"data": [{"id": MINTED, "author_id": "77", "text": OWN}]},
+        [wrote("77", MINTED, f"https://x.com/i/status/{MINTED}")],
+    ),
     (
         {"id": 9, "date": ISO, "rawContent": OWN, "user": {"username": "wren"}, "retweetedTweet": None},
         [OLD_TWEET],
     ),
     ({"username": "wren", "text": f"RT @a: {THEIRS}"}, []),
+    ({"username": "wren", "content": f"RT @a: {THEIRS}"}, []),
 ]
 
 FORUM = {"instance": "https://f.example"}
@@ -273,6 +314,8 @@ TELEGRAM = [
     ({"update_id": 1, "message": SENT | {"text": THEIRS, "forward_origin": {}}}, []),
     ({"update_id": 1, "message": SENT | {"text": OWN, "from": {"id": 5, "is_bot": True}}}, []),
     ({"update_id": 1, "message_reaction": {}}, []),
+    (SENT | {"message_id": 6.0, "text": OWN}, [TELEGRAM_POST]),
+    (GROUP | {"messages": [EXPORTED | {"id": 6.0, "from_id": " user77"}]}, [TELEGRAM_POST]),
     (GROUP, [TELEGRAM_POST]),
     (
         GROUP | {"messages": [EXPORTED | {"from_id": "channel77"}]},
@@ -294,6 +337,7 @@ TYPED = {
 CHANGE = {"type": "message", "channel": "C1", "ts": f"{UNIX + 3600}.000000", "previous_message": TYPED}
 SLACK = [
     (TYPED, [SLACKED]),
+    (TYPED | {"type": "message ", "subtype": "NA", "ts": float(UNIX), "channel": "C1"}, [IN_CHANNEL]),
     (
         {"ok": True, "messages": [TYPED, TYPED | {"subtype": "channel_join"}, TYPED | {"bot_id": "B1"}]},
         [SLACKED],

@@ -41,6 +41,15 @@ def test_a_mixed_feed_reads_the_same_everywhere(trained, tmp_path):
     assert [own.user for own in assessments if not own.ignored] == USERS
 
 
+def test_a_retweet_is_ignored_in_a_plain_feed_too(trained, tmp_path):
+    records = [{"user": "a", "text": f"RT @b: {THEIRS}"}, {"user": "b", "text": "RT @ noon"}]
+    path = put(tmp_path / "feed.jsonl", lines(*records))
+    assert [own.user for own in read_corpus(path).writings] == ["b"]
+    assert len(read_corpus(path, platform="none").writings) == 2
+    assert serve_file(trained, path, tmp_path / "store.db").ignored == 1
+    assert [own.ignored for own in Monitor(trained).observe_many(records)] == [True, False]
+
+
 def test_observe_takes_one_writing_or_none(trained):
     monitor = Monitor(trained)
     assert monitor.observe(samples.STATUS).user == "wren@a.example"
@@ -76,6 +85,23 @@ TABLES = {
         f"subreddit,author,user,comment,title,timestamp\nrain,other,wren,{OWN},{THEIRS},{UNIX}\n",
         ("wren", OWN),
     ),
+    **{
+        f"RedditExtractoR 2, under a post by {author}": (
+            f"subreddit,author,user,comment,timestamp\nrain,{author},wren,{OWN},{UNIX}\n"
+            f"rain,other,AutoModerator,Rules,{UNIX}\n",
+            ("wren", OWN),
+        )
+        for author in ("[deleted]", "AutoModerator")
+    },
+    "RedditExtractoR's threads and comments together": (
+        f"author,timestamp,title,text,subreddit,comment\nwren,{UNIX},NA,NA,NA,{OWN}\n",
+        ("wren", OWN),
+    ),
+    "RedditExtractoR's comments of a user": (
+        "date_utc,subreddit,thread_author,comment_author,thread_title,comment\n"
+        f"{ISO},rain,other,wren,{THEIRS},{OWN}\n",
+        ("wren", OWN),
+    ),
     "DiscordChatExporter": (
         f"AUTHORID,Author,Date,Content,Attachments\n"
         f"5,Deleted User#0000,{ISO},{THEIRS},\n77,wren,{ISO},{OWN},\n",
@@ -103,6 +129,38 @@ def test_tools_tables(tool, tmp_path):
         None,
         None,
     )
+
+
+def test_a_person_has_one_id_in_rows_with_and_without_a_title(tmp_path):
+    path = put(tmp_path / "w.csv", "user_id,title,raw\n7,Today,Wet\n7,,Dry\n")
+    assert [(own.user, own.text) for own in read_corpus(path).writings] == [("7", "Wet"), ("7", "Dry")]
+
+
+@pytest.mark.parametrize("item", [{"author_id": 7, "body": OWN}, {"user": 7, "tweet_id": 1, "text": OWN}])
+def test_a_list_named_data_is_not_always_a_page_of_x(item, tmp_path):
+    [writing] = read_corpus(put(tmp_path / "w.json", json.dumps({"data": [item]}))).writings
+    assert (writing.user, writing.text) == ("7", OWN)
+
+
+def test_a_dump_of_mastodons_server_sent_events(trained, tmp_path):
+    edit = samples.STATUS | {"edited_at": samples.LATER, "content": "Dry"}
+    events = [("update", json.dumps(samples.STATUS)), ("status.update", json.dumps(edit)), ("delete", 5)]
+    dump = ":)\n" + "".join(f"event: {name}\ndata: {data}\n\n:thump\n" for name, data in events)
+    path = put(tmp_path / "stream.txt", dump)
+    assert [(own.user, own.id, own.action) for own in read_corpus(path).writings] == [
+        ("wren@a.example", "5", action) for action in (None, "edit", "delete")
+    ]
+    totals = serve_file(trained, path, tmp_path / "store.db")
+    assert (totals.ignored, totals.rejects) == (7, {})
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"), [("I was diagnosed with #depression", "threshold"), ("#IWantToDie", "acute")]
+)
+def test_hashtags_are_heard_on_every_platform(text, reason):
+    skeet = samples.VIEW | {"record": {"text": text}}
+    records = [samples.STATUS | {"content": text}, skeet, samples.V2 | {"text": text}]
+    assert [own.alert.reason for own in Monitor.load("starter").observe_many(records)] == [reason] * 3
 
 
 def test_unread_columns_are_named_in_a_platforms_table_too(tmp_path):

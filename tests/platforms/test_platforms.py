@@ -68,6 +68,17 @@ def test_a_deletion_with_no_author_finds_a_recent_one(post, deletion, writing, m
     assert read(parser, deletion) == []
 
 
+def test_reddit_hides_the_author_of_what_was_deleted():
+    parser, hidden = RecordParser(), {"author": "[deleted]", "body": "[deleted]"}
+    read(parser, samples.COMMENT)
+    assert read(parser, samples.COMMENT | hidden | {"body": "[removed]"}) == ["deleted_user"]
+    assert read(parser, samples.COMMENT | hidden) == [deleted(samples.REDDITOR, samples.ISO)]
+    # This table's ids start again in each thread.
+    row = {"id": 1, "subreddit": "rain", "author": "wren", "body": "Wet"}
+    read(parser, row)
+    assert read(parser, row | hidden) == ["deleted_user"]
+
+
 def test_a_like_is_passed_over_undecoded():
     like = samples.commit(collection="app.bsky.feed.like", record=samples.LIKE)
     for event in (samples.v1, samples.v2):
@@ -108,6 +119,33 @@ LOOK_ALIKES = [
 def test_a_feed_of_ones_own_is_read_whatever_other_fields_it_has(others):
     [writing] = read(RecordParser(), {"user": "a", "text": "b"} | others)
     assert (writing.user, writing.text, writing.action) == ("a", "b", None)
+
+
+OWN_FEED = {"user": "a", "id": "1", "title": "b", "url": "https://f.example/1"}
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"text": "1 < 2 | 3 > 0", "ts": 1709632800.5, "subtype": "diary"},
+        {"text": "c", "ts": 1709632800.5, "type": "message"},
+        {"comment": "c", "raw": "{}", "user_id": 7},
+        {"text": "c", "tweet_id": "t1", "retweet": 3},
+        {"posts": []},
+    ],
+    ids=str,
+)
+def test_a_feed_of_ones_own_keeps_its_values(others):
+    record = OWN_FEED | others
+    assert read(RecordParser(), record) == read(RecordParser(platform="none"), record)
+
+
+def test_a_feed_of_ones_own_keeps_its_deletions_and_its_links():
+    post = {"author": "a", "created_utc": 1, "id": "1", "body": "b", "url": "https://f.example/1"}
+    assert read(RecordParser(), post)[0].url == post["url"]
+    assert read(RecordParser(), post | {"body": None, "action": "delete"})[0].action == "delete"
+    flat = {"did": "did:plc:a", "rkey": "3k", "operation": "create", "user": "a", "text": "b"}
+    assert read(RecordParser(), flat) == [Writing(user="a", text="b")]
 
 
 def places(value):
