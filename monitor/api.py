@@ -104,6 +104,8 @@ class Monitor:
             raise MonitorError(f"{path}: it {HOLDS_CODE}")
         monitor = cls(model_file, policy or saved.policy, acute or saved.acute)
         monitor._states = snapshot.states
+        if steering := monitor._steering:
+            steering.controllers = saved.capacity.get(steering.policy.name, {})
         monitor._learning.extend(snapshot.examples)
         return monitor
 
@@ -116,6 +118,8 @@ class Monitor:
         own_policy = not isinstance(self._policy, str | None)
         name = self._policy if isinstance(self._policy, str) else None
         settings = Settings(policy=name, own_policy=own_policy, acute=self._acute, costs=model_file.overrides)
+        if self._steering:
+            settings.capacity = {self._steering.policy.name: self._steering.controllers}
         Snapshot(settings, model_file.to_bytes(), examples, self._states).save(path)
 
     def learn_one(self, writing: Writing | Mapping[str, Any], label: bool) -> None:

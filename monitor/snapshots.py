@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
+from monitor.capacity.controller import Controller
 from monitor.errors import MonitorError
 from monitor.learning.examples import Example
 from monitor.models import archive
@@ -23,6 +24,8 @@ class Settings(BaseModel):
     """A policy from Python is not saved, and has to be given again."""
     acute: str | None
     costs: Costs
+    capacity: dict[str, dict[int, Controller]] = {}
+    """What `capacity@N` remembers, under that policy's name."""
 
 
 class _Index(BaseModel):

@@ -24,6 +24,7 @@ USUAL_DAYS = 3.0
 HIGHEST = 20.0
 """A model's most certain risks lie above these log-odds, and always open a case."""
 DISTANCE_WRITINGS = 500
+OVERSHOOT_CASES, OVERSHOOT_WEIGHT = 30, 2
 LEAST_DISTANCE = 1e-3
 LEAST_MOVE = 0.01
 """The threshold in force stays until it is off by this share of the distance. Most batches then have one."""
@@ -57,6 +58,8 @@ class Controller:
     """The level over the last few days."""
     distance: float = 1.0
     """The mean distance of recent risks from the usual level. It fits the steps to any model's scale."""
+    overshoot: float = 0.0
+    """How far recent cases lay above the threshold. It does the same where nearly all risks are alike."""
     writings: int = 0
     informative: int = 0
     cases: float = 0.0
@@ -85,6 +88,8 @@ class Controller:
                 self.distance += (gap - self.distance) / min(self.informative + 1, DISTANCE_WRITINGS)
                 if (decided or log_odds >= self.threshold) and user not in opened:
                     opened.add(user)
+                    above = min(max(log_odds - self.threshold, 0.0), HEADROOM)
+                    self.overshoot += (above - self.overshoot) / OVERSHOOT_CASES
                     self._move(policy, 1 / share, 0.0, share)
             if not isnan(time):
                 clock.times.append(time)
@@ -96,7 +101,10 @@ class Controller:
     def _move(self, policy: CapacityPolicy, cases: float, days: float, share: float) -> None:
         aim = days * policy.cases_a_day
         self.cases, self.aim = self.cases + cases, self.aim + aim
-        experience, distance = max(self.cases, self.aim), max(self.distance, LEAST_DISTANCE)
+        experience, distance = (
+            max(self.cases, self.aim),
+            max(self.distance, OVERSHOOT_WEIGHT * self.overshoot, LEAST_DISTANCE),
+        )
         days_worth = max(policy.cases_a_day, FEWEST_STEPS, 1 / share)
         step = distance * max(GAIN / days_worth, COLD_GAIN / (COLD_CASES / share + experience))
         level = self.level + step * (cases - aim)

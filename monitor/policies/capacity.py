@@ -29,7 +29,7 @@ class CapacityPolicy:
         if scores.given_threshold is None:
             raise MonitorError(
                 f"Policy {self.name} follows one feed through time, so it works in `serve`, `Monitor` and a "
-                "plain `replay` alone. Here use budget@A, which `monitor calibrate` can set."
+                "`replay` by writing. Here use budget@A, which `monitor calibrate` can set."
             )
         return scores.given_threshold
 

@@ -12,11 +12,12 @@ from monitor.capacity.steering import Steering
 from monitor.corpora.corpus import Corpus
 from monitor.errors import MonitorError
 from monitor.evaluation.replay import replay
+from monitor.evaluation.tracing import trace
 from monitor.messages import Writing
-from monitor.model_file import ModelFile
 from monitor.service.store import schema
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.store import open_store
+from monitor.training.traffic import calibrated
 from tests.service.harness import save, serve_input, serving
 
 POLICY, WEEKS = "capacity@10", 4
@@ -42,9 +43,9 @@ def replayed(model_file, writings, policy=POLICY):
     return {user: k for user, k in run.delays.items() if k}
 
 
-def assert_on_target(alerts):
+def assert_on_target(alerts, first_week=0):
     times = np.array([alert.writing_time.timestamp() for alert in alerts if alert.reason == "threshold"])
-    assert abs(weekly_errors(times, 10)[:WEEKS]).max() <= 0.2
+    assert abs(weekly_errors(times, 10)[first_week:WEEKS]).max() <= 0.2
 
 
 def test_a_whole_file_is_on_target_and_decided_as_replay_does(trained, month, url, tmp_path):
@@ -74,15 +75,36 @@ def test_a_damaged_state_starts_afresh(trained, month, sqlite_url, tmp_path, cap
 
 @pytest.mark.parametrize("policy", [POLICY, f"{POLICY}+delay@2", f"{POLICY}+consecutive@2"])
 def test_python_decides_as_replay_does_however_it_is_batched(trained, month, policy):
-    monitor = Monitor(trained.engine(policy))
+    monitor = Monitor(trained, policy)
     found = [*map(monitor.observe, month[:200]), *monitor.observe_many(month[200:])]
     alerts = [own.alert for own in found if own.alert]
     assert len(cases(alerts)) == pytest.approx(70 * WEEKS, rel=0.1)
     assert cases(alerts) == replayed(trained, month, policy)
 
 
+def test_a_saved_monitor_goes_on_from_its_threshold(trained, month, tmp_path):
+    monitor = Monitor(trained, POLICY)
+    monitor.observe_many(month[:1000])
+    monitor.save(tmp_path / "saved")
+    assert Monitor.load(tmp_path / "saved").observe_many(month[1000:2000]) == monitor.observe_many(
+        month[1000:2000]
+    )
+
+
+def test_a_learned_version_goes_on_from_the_threshold_and_a_calibrated_model_learns(trained, month):
+    monitor = Monitor(calibrated(trained, trace(trained.model, Corpus(month)), 0.05), POLICY)
+    found = monitor.observe_many(month[:2000])
+    for writing, own in zip(month[:200], found, strict=False):
+        monitor.learn_one(writing, own.risk > 0.3)
+    later = monitor.observe_many(month[2000:])
+    assert later[0].threshold == pytest.approx(found[-1].threshold, abs=0.1)
+    assert len({own.alert.model for own in found + later if own.alert}) == 2
+    # These lessons raise high risks twentyfold in the second week, which takes a few days to follow.
+    assert_on_target((own.alert for own in later if own.alert), first_week=2)
+
+
 def test_a_repeat_and_a_deletion_spend_nothing(trained):
-    monitor, writing = Monitor(trained.engine(POLICY)), {"user": "u", "id": "1", "text": "Baked bread."}
+    monitor, writing = Monitor(trained, POLICY), {"user": "u", "id": "1", "text": "Baked bread."}
     first, repeat, deletion = map(
         monitor.observe, [writing, writing, writing | {"action": "delete", "text": None}]
     )
@@ -102,13 +124,13 @@ def test_a_step_that_lost_a_race_counts_as_it_was_decided(trained, month):
 
 
 def test_no_acute_alert_is_held_back_and_no_case_opens_without_a_sign():
-    monitor = Monitor(ModelFile.starter().engine("capacity@1"))
+    monitor = Monitor.load("starter", "capacity@1")
     crisis = monitor.observe_many(
         {"user": user, "text": "I am going to kill myself tonight."} for user in range(50)
     )
     assert all(own.acute for own in crisis)
 
-    monitor = Monitor(ModelFile.starter().engine("capacity@50"))
+    monitor = Monitor.load("starter", "capacity@50")
     calm = (
         {"user": at, "text": "The bus to the stadium leaves at noon.", "time": START + at * 900}
         for at in range(2000)
