@@ -12,11 +12,9 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
-from typer.testing import CliRunner
 
 from monitor import Monitor, MonitorError, Writing, checks
 from monitor.checks import models as model_checks
-from monitor.cli.main import app
 from monitor.cli.recipes import choose_recipe
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.invented import invent_corpus
@@ -29,10 +27,6 @@ from monitor.training.per_writing.recipe import PerWritingRecipe
 from monitor.training.train import train
 from tests.service.harness import assert_store_equals_replay, save, serve_input
 from tests.test_readme import blocks
-
-
-def monitor(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +74,7 @@ def test_each_rule_pools_as_the_manual_says(rule, expected):
     assert readings == pytest.approx(np.column_stack([expected, [1, 1, 1.5]]))
 
 
-def test_the_manuals_examples_run(corpus, write_corpus, tmp_path, monkeypatch):
+def test_the_manuals_examples_run(call_monitor, corpus, write_corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folder = write_corpus(corpus, tmp_path / "CORPUS")
     names = ["bayes.py", "strongest.py", "pronouns.py"]
@@ -88,13 +82,13 @@ def test_the_manuals_examples_run(corpus, write_corpus, tmp_path, monkeypatch):
         (tmp_path / name).write_text(example)
     checks.check_recipe(choose_recipe("pronouns.py"), corpus)
     for line in "".join(blocks("docs/own-models.md", "sh")).splitlines():
-        assert monitor(*shlex.split(line)[1:]).stdout
+        assert call_monitor(*shlex.split(line)[1:]).stdout
     with pytest.raises(MonitorError, match=r"bayes\.model: it holds code.*--trust-code"):
         Monitor.load("bayes.model")
     assert Monitor.load("bayes.model", trust_code=True).observe(corpus.writings[0]).k == 1
 
     recipes = [f"--recipe={name}" for name in (*names, "scores:high=100")]
-    shown = monitor("compare", folder, folder, *recipes, "--json", "--report", "report.html")
+    shown = call_monitor("compare", folder, folder, *recipes, "--json", "--report", "report.html")
     assert len(json.loads(shown.stdout)["protocols"]["writing"]["runs"]) == len(recipes) + 2
 
 
@@ -150,7 +144,7 @@ def test_given_scores_decide_and_a_bad_one_gives_no_evidence(corpus, invented_te
     assert_store_equals_replay(url, model_file.engine(), feed)
 
 
-def test_store_commands_never_run_a_stored_models_code(corpus, tmp_path):
+def test_store_commands_never_run_a_stored_models_code(call_monitor, corpus, tmp_path):
     class Tripwire(naive_bayes.MultinomialNB):
         def __setstate__(self, state):
             (tmp_path / "ran").touch()
@@ -168,7 +162,7 @@ def test_store_commands_never_run_a_stored_models_code(corpus, tmp_path):
         ["versions"],
         ["forget", user],
     ):
-        assert monitor(*command, *store).exit_code == 0
+        call_monitor(*command, *store)
     assert not (tmp_path / "ran").exists()
 
 

@@ -14,15 +14,16 @@ recipe = feature_extraction.TFIDF() | naive_bayes.MultinomialNB()
 
 
 def test_a_two_line_recipe_trains_replays_and_serves_with_the_same_alerts(
-    run_monitor, write_corpus, invented_test, feed, sqlite_url, tmp_path
+    run_monitor, call_monitor, write_corpus, invented_test, feed, sqlite_url, tmp_path
 ):
     writings = invented_test.writings[:1500]
     corpus = write_corpus(Corpus(writings, invented_test.labels), tmp_path / "corpus")
     (tmp_path / "bayes.py").write_text(RECIPE)
+    # In another process, which must give the file the same version as this one does.
     trained = run_monitor("train", corpus, "--recipe", "bayes.py", "--out", "m", cwd=tmp_path)
     (tmp_path / "bayes.py").unlink()
     replay = ("replay", corpus, "--model", "m", "--policy", "f-latency", "--decisions", "decisions")
-    run_monitor(*replay, "--trust-code", cwd=tmp_path)
+    call_monitor(*replay, "--trust-code", cwd=tmp_path)
     decisions = [line.split() for line in (tmp_path / "decisions").read_text().splitlines()]
     refused = run_monitor("serve", "--model", "m", "--kafka", feed.address, cwd=tmp_path, ok=False)
     assert "--trust-code" in refused.stderr
