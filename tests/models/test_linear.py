@@ -27,7 +27,7 @@ def test_the_array_score_is_rivers_own_prediction(wide_model, writings):
     for label in [True, False] * 30:
         tallies = tally(tallier, [wide_text(chance, label) for _ in range(10)]).tallies
         for view in views:
-            view.learn_one(*tallier.features(tallies, 0), label, 1.0)
+            view.learner.learn_one(view.features(*tallier.features(tallies, 0)), label)
     weights = np.column_stack([view.weights for view in views])
     tallier = tallier._replace(
         weights=weights, intercepts=np.array([view.learner.intercept for view in views])

@@ -22,9 +22,6 @@ class View:
         kept = seen.nonzero()[0]
         return dict(zip(terms[kept].tolist(), seen[kept].tolist(), strict=True))
 
-    def learn_one(self, terms: Indices, values: Floats, label: bool, weight: float) -> None:
-        self.learner.learn_one(self.features(terms, values), label, w=weight)
-
     @property
     def weights(self) -> Singles:
         """A weight for each term of the vocabulary, on the tally's own features."""
