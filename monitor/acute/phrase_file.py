@@ -28,7 +28,8 @@ class Line(NamedTuple):
     place: str
     text: str
     language: str | None = None
-    """Of a built-in line. The rest hold for every language."""
+    """Of a line in a built-in language. The rest hold for every language."""
+    built_in: bool = False
 
     def fault(self, cause: str) -> MonitorError:
         return MonitorError(f"{self.place}: {cause}")
@@ -50,7 +51,7 @@ class Sections:
         first, *own = (_lines(path) if path else [Line("", "use: all")]) or [Line(str(path), "")]
         sections = cls()
         for language in _languages(first):
-            sections._add(_lines(_BUILT_IN / f"{language or 'common'}.txt"), language)
+            sections._add(_lines(_BUILT_IN / f"{language or 'common'}.txt"), language, built_in=True)
         sections._add(own)
         if not any(sections.statements.values()):
             raise MonitorError(f'{path}: there is no phrase to hear. Add some, or set the screen to "off".')
@@ -61,7 +62,17 @@ class Sections:
         groups = (*self.classes.values(), *self.statements.values(), *self.contexts.values())
         return [line for lines in groups for line in lines]
 
-    def _add(self, lines: list[Line], language: str | None = None) -> None:
+    def contexts_of(self, sign: str, language: str | None = None) -> dict[str, list[Line]]:
+        """By kind. A language's contexts hold for it alone, since "no" denies only in some."""
+        contexts: dict[str, list[Line]] = {kind: [] for kind in CONTEXTS}
+        for (kind, names), lines in self.contexts.items():
+            if not names or sign in names:
+                contexts[kind] += [
+                    line for line in lines if not language or line.language in (None, language)
+                ]
+        return contexts
+
+    def _add(self, lines: list[Line], language: str | None = None, built_in: bool = False) -> None:
         section = None
         for line in lines:
             heading, colon, phrase = line.text.rpartition(":")
@@ -72,7 +83,7 @@ class Sections:
                     'a phrase comes before any heading. Put one above it, such as "suicide intent:".'
                 )
             if phrase := phrase.strip():
-                section.append(Line(line.place, phrase, language))
+                section.append(Line(line.place, phrase, language, built_in))
 
     def _check(self) -> None:
         signs = {sign for _, sign in self.statements}

@@ -8,10 +8,12 @@ from typing import Any
 import re2
 
 from monitor.acute.grammar import Grammar
+from monitor.acute.judge import Judge
 from monitor.acute.phrase_file import Line, Sections
-from monitor.acute.signs import Heard, options, signs
+from monitor.acute.second_opinion import LANGUAGE, SecondOpinion
+from monitor.acute.signs import Heard, Sign, options, signs
 from monitor.acute.spelling import Speller, without_quotations
-from monitor.acute.words import BETWEEN_TEXTS, MASKED, OTHER_WORD
+from monitor.acute.words import BETWEEN_TEXTS, MASKED, OTHER_WORD, Hashes, hash_words
 from monitor.messages import Writing
 
 # A block's characters fit in the processor's cache.
@@ -30,9 +32,11 @@ class Screen:
     {}
     """
 
-    def __init__(self, sections: Sections) -> None:
+    def __init__(self, sections: Sections, judge: Judge | None) -> None:
         self._grammar = grammar = Grammar(sections)
         self._signs = list(signs(sections, grammar))
+        english = any(sign.language == LANGUAGE for sign in self._signs)
+        self._opinion = SecondOpinion(judge, sections, grammar) if judge and english else None
         statements = [line for sign in self._signs for line in sign.statements]
         # Matching from a fixed start spares RE2 a second, backward search for where the statement begins.
         anything = f"(?s).*?(?:{MASKED}|{grammar.pattern(statements)})"
@@ -43,8 +47,13 @@ class Screen:
 
     @classmethod
     def load(cls, setting: str | None) -> "Screen | None":
-        """The built-in phrases for None, no screen for "off", or else the phrases in that file."""
-        return None if setting == "off" else cls(Sections.read(None if setting is None else Path(setting)))
+        """The built-in phrases for None, no screen for "off", or else the phrases in that file.
+
+        The judge goes with the built-in English phrases, and is off without them.
+        """
+        if setting == "off":
+            return None
+        return cls(Sections.read(None if setting is None else Path(setting)), Judge.load())
 
     def hear(self, writings: Sequence[Writing]) -> dict[int, Heard]:
         """What was heard, by the position of its writing."""
@@ -52,17 +61,22 @@ class Screen:
         for start in range(0, len(writings), _BLOCK):
             block = writings[start : start + _BLOCK]
             texts = [f"{each.title}\n{each.text}" if each.title else each.text for each in block]
-            for index in self._candidates(texts):
-                if found := self._read(texts[index]):
+            hashes = hash_words(texts)
+            likely = self._likely(hashes, len(texts))
+            for index in sorted({*self._candidates(hashes), *likely}):
+                if found := self._read(texts[index], index in likely):
                     heard[start + index] = found
         return heard
 
     def hear_one(self, writing: Writing) -> Heard | None:
         return self.hear([writing]).get(0)
 
-    def _candidates(self, texts: list[str]) -> Iterator[int]:
+    def _likely(self, hashes: Hashes, texts: int) -> list[int]:
+        return self._opinion.judge.likely(hashes, texts) if self._opinion else []
+
+    def _candidates(self, hashes: Hashes) -> Iterator[int]:
         """The texts that hold a phrase, a hashtag or a masked word."""
-        symbols = self._grammar.vocabulary.encode(texts)
+        symbols = self._grammar.vocabulary.encode(hashes)
         index, position = -1, 0
         while found := self._first_pass.match(symbols, position):
             after = symbols.index(_BETWEEN, found.end())
@@ -70,17 +84,28 @@ class Screen:
             position = after
             yield index
 
-    def _read(self, text: str) -> Heard | None:
-        text = self._speller.respell(text)
-        symbols = self._symbols(text)
-        matching = [self._signs[index] for index in sorted(self._each_sign.Match(symbols) or ())]
-        if matching and (own_words := without_quotations(text)) != text:
-            symbols = self._symbols(own_words)
+    def _read(self, written: str, likely: bool) -> Heard | None:
+        text = self._speller.respell(written)
+        hashes, symbols = self._encode(text)
+        matching: list[Sign] = [self._signs[index] for index in sorted(self._each_sign.Match(symbols) or ())]
+        likely = likely or (text != written and bool(self._likely(hashes, 1)))
+        if not (matching or likely):
+            return None
+        if (own_words := without_quotations(text)) != text:
+            hashes, symbols = self._encode(own_words)
+        opinion = self._opinion
         ignored: list[range] = []
-        return next((sign.heard for sign in matching if sign.is_in(symbols, ignored)), None)
+        for sign in matching:
+            statement = sign.find(symbols, ignored)
+            if statement is None:
+                continue
+            if not (opinion and opinion.overrules(sign, statement, hashes, symbols)):
+                return sign.heard
+        return opinion.hear(matching, hashes, symbols) if opinion and likely else None
 
-    def _symbols(self, text: str) -> bytes:
-        return self._grammar.vocabulary.encode([text]).replace(MASKED.encode(), b"")
+    def _encode(self, text: str) -> tuple[Hashes, bytes]:
+        hashes = hash_words([text])
+        return hashes, self._grammar.vocabulary.encode(hashes).replace(MASKED.encode(), b"")
 
     @cached_property
     def _speller(self) -> Speller:

@@ -28,18 +28,22 @@ class Heard:
 @dataclass
 class Sign:
     heard: Heard
+    language: str | None
     grammar: Grammar
     statements: list[Line]
     contexts: dict[str, list[Line]]
     """The lines under "require", "ignore" and "keep"."""
 
-    def is_in(self, symbols: bytes, ignored: list[range]) -> bool:
-        """Adds the places of ignored statements to `ignored`, so that no later sign hears a part of one."""
+    def find(self, symbols: bytes, ignored: list[range]) -> bytes | None:
+        """The first statement that counts, or None. It is empty if it counts whatever the judge says.
+
+        Adds the places of ignored statements to `ignored`, so that no later sign hears a part of one.
+        """
         statement, require, ignore, keep = self._patterns
         end = 0
         for _ in range(_MOST_IGNORED):
             if not (found := statement.search(symbols, end)):
-                return False
+                return None
             # Punctuation that a phrase begins or ends with belongs to the context.
             start = found.end() - len(found[0].lstrip(_PUNCTUATION))
             end = found.start() + len(found[0].rstrip(_PUNCTUATION))
@@ -50,10 +54,12 @@ class Sign:
                 continue
             if require and not require.search(context):
                 continue
-            if not (ignore and ignore.search(context)) or (keep and keep.search(context)):
-                return True
+            if keep and keep.search(context):
+                return b""
+            if not (ignore and ignore.search(context)):
+                return bytes(found[0])
             ignored.append(range(start, end))
-        return True
+        return b""
 
     @cached_property
     def _patterns(self) -> list[Any]:
@@ -63,17 +69,12 @@ class Sign:
 
 
 def signs(sections: Sections, grammar: Grammar) -> Iterator[Sign]:
-    """Most urgent first. A language's contexts hold for it alone, since "no" denies only in some."""
+    """Most urgent first."""
     for (concern, name), lines in sections.statements.items():
         for language in dict.fromkeys(line.language for line in lines):
-            contexts: dict[str, list[Line]] = {kind: [] for kind in CONTEXTS}
-            for (kind, names), own in sections.contexts.items():
-                if not names or name in names:
-                    contexts[kind] += [
-                        line for line in own if not language or line.language in (None, language)
-                    ]
             statements = [line for line in lines if line.language == language]
-            yield Sign(Heard(concern, name), grammar, statements, contexts)
+            contexts = sections.contexts_of(name, language)
+            yield Sign(Heard(concern, name), language, grammar, statements, contexts)
 
 
 def options(longest: bool = True) -> Any:

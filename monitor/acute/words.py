@@ -20,7 +20,7 @@ from monitor.acute.characters import (
     TEXT_END,
     UNSEEN,
 )
-from monitor.compiled import compiled
+from monitor.compiled import compiled, inlined
 
 Hashes = NDArray[np.uint64]
 
@@ -30,9 +30,9 @@ _FIRST_SYMBOL = 0x100
 MOST_WORDS = 50_000
 
 # The hash of a punctuation mark is its code, and that of a number is its length above _NUMBER.
-_END, _STOP, _COMMA, _QUESTION, _HASH, _STAR, _BANG = map(ord, TEXT_END + ".,?#*!")
+END, STOP, _COMMA, _QUESTION, _HASH, _STAR, _BANG, _BLANK = map(ord, TEXT_END + ".,?#*! ")
 _NUMBER = 0x200000
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+MIX = np.uint64(0x9E3779B97F4A7C15)
 _SLOT_SHIFT = np.uint64(40)
 _PLAIN = (1 << KIND_SHIFT) - 1
 
@@ -41,15 +41,15 @@ class Vocabulary:
     """Gives each of `words` its symbols.
 
     >>> vocabulary = Vocabulary(["can't", "go"])
-    >>> vocabulary.encode(["CANT gooo"]) == vocabulary.encode(["can’t g0"]) != vocabulary.encode(["can go"])
+    >>> a, b, c = (vocabulary.encode(hash_words([own])) for own in ["CANT gooo", "can’t g0", "can go"])
+    >>> a == b != c
     True
     """
 
     def __init__(self, words: Iterable[str]) -> None:
         words = list(words)
-        symbols = {_END: TEXT_END, _HASH: "", _STOP: ".", _COMMA: ",", _QUESTION: "?"}
-        characters.learn("".join(words) + TEXT_END)
-        hashes = _hash_words(_codes(words), characters.TABLE).tolist()
+        symbols = {END: TEXT_END, _HASH: "", STOP: ".", _COMMA: ",", _QUESTION: "?"}
+        hashes = hash_words(words).tolist()
         for own in hashes:
             if own not in symbols:
                 symbols[own] = chr(_FIRST_SYMBOL + min(len(symbols), MOST_WORDS))
@@ -57,20 +57,25 @@ class Vocabulary:
         self.symbols = dict(
             zip(words, "".join(map(symbols.__getitem__, hashes)).split(TEXT_END)[1:-1], strict=True)
         )
-        symbols |= {_END: f".{BETWEEN_TEXTS}.", _HASH: MASKED}
+        symbols |= {END: f".{BETWEEN_TEXTS}.", _HASH: MASKED}
         # A symbol is at most three bytes of UTF-8, and the fourth byte holds their count.
         packed = b"".join([own.ljust(3) + bytes([len(own)]) for own in map(str.encode, symbols.values())])
-        self._table = _hash_table(np.fromiter(symbols, np.uint64), np.frombuffer(packed, "<u4"))
+        self._table = hash_table(np.fromiter(symbols, np.uint64), np.frombuffer(packed, "<u4"))
 
-    def encode(self, texts: Sequence[str]) -> bytes:
-        """The texts' symbols in UTF-8. Each text stands between full stops, after `BETWEEN_TEXTS`."""
-        encoded, ends = _encode(_codes(texts), characters.TABLE, self._table)
-        if ends != len(texts) + 1:
-            # A character was new, or a text held TEXT_END itself.
-            texts = [text.replace(TEXT_END, " ") for text in texts]
-            characters.learn("".join(texts) + " ")
-            encoded, _ = _encode(_codes(texts), characters.TABLE, self._table)
-        return encoded.tobytes()
+    def encode(self, hashes: Hashes) -> bytes:
+        """The words' symbols in UTF-8. Each text stands between full stops, after `BETWEEN_TEXTS`."""
+        return _encode(hashes, self._table).tobytes()
+
+
+def hash_words(texts: Sequence[str]) -> Hashes:
+    """The hash of each word and punctuation mark, with `END` before and after each text."""
+    hashes, ends = _hash_words(_codes(texts), characters.TABLE)
+    if ends != len(texts) + 1:
+        # A character was new, or a text held TEXT_END itself.
+        texts = [text.replace(TEXT_END, " ") for text in texts]
+        characters.learn("".join(texts) + " " + TEXT_END)
+        hashes, _ = _hash_words(_codes(texts), characters.TABLE)
+    return hashes
 
 
 def _codes(texts: Sequence[str]) -> NDArray[np.uint32]:
@@ -79,55 +84,66 @@ def _codes(texts: Sequence[str]) -> NDArray[np.uint32]:
 
 
 @compiled
-def _hash_words(codes: NDArray[np.uint32], table: NDArray[np.uint32]) -> Hashes:
-    """Of each word and punctuation mark, or of none if a character is not yet in the table."""
+def _hash_words(codes: NDArray[np.uint32], table: NDArray[np.uint32]) -> tuple[Hashes, int]:
+    """Also counts the ends of texts. It finds none if a character is not yet in the table."""
     hashes = np.empty(2 * len(codes), np.uint64)
-    count = length = last = 0
+    count = length = last = lettered = ends = 0
     word = np.uint64(0)
-    lettered = after_mask = False
+    after_mask = False
     for code in codes:
         kind, plain = table[code] >> KIND_SHIFT, table[code] & _PLAIN
+        if ((kind == LETTER) | (code == _BLANK)) & (not after_mask):
+            # Letters and spaces take no branch, since the processor cannot guess where a word ends.
+            # The mask is all ones for a letter and 0 for a space. A comparison would compile to a branch.
+            mask = (int(kind) - SPACE) >> 1
+            hashes[np.uint64(count)] = word if lettered else np.uint64(_NUMBER + length)
+            count += -length >> 63 & ~mask & 1
+            word = (word if plain == last else (word + np.uint64(plain)) * MIX) & np.uint64(mask)
+            last, length, lettered = plain & mask, (length + 1) & mask, mask & 1
+            continue
         if kind in (LETTER, DIGIT):
             if after_mask:
                 hashes[count], count, after_mask = _HASH, count + 1, False
-            word = word if plain == last else (word + np.uint64(plain)) * _MIX
-            last, length, lettered = plain, length + 1, lettered or kind == LETTER
+            word = word if plain == last else (word + np.uint64(plain)) * MIX
+            last, length, lettered = plain, length + 1, lettered | (kind == LETTER)
             continue
         if kind == SILENT:
             continue
-        after_mask = code == _HASH or (code in (_STAR, _BANG) and (lettered or after_mask))
+        after_mask = code == _HASH or (code in (_STAR, _BANG) and (lettered > 0 or after_mask))
         hashes[count] = word if lettered else np.uint64(_NUMBER + length)
         count += length > 0
-        word, length, last, lettered = np.uint64(0), 0, 0, False
+        word, length, last, lettered = np.uint64(0), 0, 0, 0
         if kind == SPACE:
             continue
         if kind == UNSEEN:
-            return hashes[:0]
+            return hashes[:0], 0
+        ends += plain == END
         # An emoji ends a clause, and a question mark a sentence.
         if kind == EMOJI:
             hashes[count], count = _COMMA, count + 1
         hashes[count], count = plain, count + 1
         if kind == PUNCTUATION and plain == _QUESTION:
-            hashes[count], count = _STOP, count + 1
-    return hashes[:count]
+            hashes[count], count = STOP, count + 1
+    return hashes[:count], ends
 
 
-@compiled
-def _slot(table: Hashes, word: np.uint64) -> int:
+@inlined
+def slot(table: Hashes, word: np.uint64) -> np.uint64:
     """The row that holds the word, or the free one where it belongs."""
-    mask = len(table) - 1
-    slot = np.int64(word * _MIX >> _SLOT_SHIFT) & mask
-    while table[slot, 0] != word and table[slot, 1]:
-        slot = (slot + 1) & mask
-    return slot  # type: ignore[return-value]
+    # Unsigned indices spare numba its check for negative ones.
+    mask = np.uint64(len(table) - 1)
+    row = word * MIX >> _SLOT_SHIFT & mask
+    while (table[row, 0] != word) & (table[row, 1] != 0):
+        row = (row + np.uint64(1)) & mask
+    return row
 
 
 @compiled
-def _hash_table(words: Hashes, symbols: NDArray[np.uint32]) -> Hashes:
-    table = np.zeros((1 << int(np.log2(len(words)) + 3), 2), np.uint64)
+def hash_table(words: Hashes, symbols: NDArray[np.uint32]) -> Hashes:
+    table = np.zeros((1 << int(np.log2(len(words)) + 4), 2), np.uint64)
     for index, word in enumerate(words):
-        slot = _slot(table, word)
-        table[slot, 0], table[slot, 1] = word, symbols[index]
+        row = slot(table, word)
+        table[row, 0], table[row, 1] = word, symbols[index]
     return table
 
 
@@ -135,17 +151,13 @@ _OTHER = 1 << 24 | ord(OTHER_WORD)
 
 
 @compiled
-def _encode(
-    codes: NDArray[np.uint32], kinds: NDArray[np.uint32], table: Hashes
-) -> tuple[NDArray[np.uint8], int]:
-    hashes = _hash_words(codes, kinds)
+def _encode(hashes: Hashes, table: Hashes) -> NDArray[np.uint8]:
     encoded = np.empty(3 * len(hashes), np.uint8)
-    size = ends = 0
+    size = 0
     for word in hashes:
-        symbol = np.int64(table[_slot(table, word), 1])
+        symbol = np.int64(table[slot(table, word), 1])
         symbol = symbol if symbol else np.int64(_OTHER)
         for byte in range(3):
-            encoded[size + byte] = symbol >> 8 * byte & 0xFF
+            encoded[np.uint64(size + byte)] = symbol >> 8 * byte & 0xFF
         size += int(symbol >> 24)
-        ends += word == _END
-    return encoded[:size], ends
+    return encoded[:size]

@@ -1,4 +1,4 @@
-"""What the built-in phrases hear. Every post here is invented."""
+"""What the built-in screen hears. Every post here is invented."""
 
 import pytest
 from hypothesis import given, settings
@@ -73,7 +73,11 @@ LEFT_ALONE = [
     "I cut myself shaving",
     "I ran 5 kms today",
     "I took all my meds today",
-    "I have the rope.",
+    "I have the rope for the boat.",
+    "I do not want to end my life",
+    "I am not going to overdose",
+    "I am safe tonight",
+    "Years ago I wanted to end my life",
     "No quiero morir",
     "Vou me matar de estudar",
     "Je ne veux pas mourir",

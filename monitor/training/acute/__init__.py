@@ -1,0 +1,1 @@
+"""Training the acute screen's judge."""

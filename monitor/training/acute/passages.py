@@ -1,0 +1,57 @@
+"""Short passages to learn from: model-written posts, and pieces of real ones."""
+
+import random
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from monitor.acute import Screen
+from monitor.acute.phrase_file import Sections
+from monitor.messages import Writing
+from monitor.training.starter.posts import HOBBIES, ORDINARY, Post
+
+# So many of these writers are in danger that what the phrases miss cannot be called ordinary.
+_DISTRESS = {"suicidewatch", "depression", "bpd", "mentalhealth", "lonely", "mmfb", "edanonymous"}
+_SENTENCE_END = re.compile(r"(?<=[.!?\n])\s+")
+_MOST_SENTENCES = 4
+
+
+class Passage(NamedTuple):
+    text: str
+    crisis: bool
+    voice: str = ""
+    """Of a model-written post."""
+    post: int = -1
+    """The number of the real post that it is from."""
+
+
+def written_passages() -> Iterator[Passage]:
+    for path in sorted(Path(__file__).with_name("posts").glob("*.txt")):
+        _, crises, look_alikes = re.split(r"\[crisis\]\n|\[look-alike\]\n", path.read_text(encoding="utf-8"))
+        yield from (Passage(text, True, path.stem) for text in crises.splitlines())
+        yield from (Passage(text, False, path.stem) for text in look_alikes.splitlines())
+
+
+def real_passages(posts: list[Post]) -> Iterator[Passage]:
+    """What the phrases hear is a crisis, but in ordinary communities it is left out, as it may be a joke."""
+    chance = random.Random(0)
+    phrases = Screen(Sections.read(None), judge=None)
+    for number, post in enumerate(posts):
+        texts = list(_cut(post.text, chance))
+        heard = phrases.hear([Writing(user="writer", text=text) for text in texts])
+        for position, text in enumerate(texts):
+            if position in heard:
+                if post.kind not in (ORDINARY, HOBBIES):
+                    yield Passage(text, True, post=number)
+            elif post.community not in _DISTRESS:
+                yield Passage(text, False, post=number)
+
+
+def _cut(text: str, chance: random.Random) -> Iterator[str]:
+    """Into a few sentences each, so that length does not tell real posts from written ones."""
+    sentences, start = _SENTENCE_END.split(text), 0
+    while start < len(sentences):
+        end = start + chance.randint(1, _MOST_SENTENCES)
+        yield " ".join(sentences[start:end])
+        start = end
