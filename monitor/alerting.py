@@ -15,23 +15,23 @@ MOST_TERMS_CITED = 10
 
 def explain(model: Model, state: UserState) -> Evidence:
     """The writings and terms that weigh most in a user's present risk."""
-    terms = [] if state.cites_deleted else model.weightiest_terms(state.evidence, MOST_TERMS_CITED)
-    return _evidence(state.cited, terms)
+    terms = [] if state.deleted else model.weightiest_terms(state.evidence, MOST_TERMS_CITED)
+    return _evidence(state.cited, terms, state.deleted)
 
 
 def explain_statement(statement: Statement) -> Evidence:
     """The one writing, and the kind of statement in it. The screen weighs nothing, so each weight is 1."""
     k, _, sign, name, url = statement
-    return _evidence([(0.0, k, 1.0, name, url)], [WeightyTerm(term=sign, weight=1)])
+    return _evidence([(0.0, k, 1.0, name, url)], [WeightyTerm(term=sign, weight=1)], int(name == DELETED))
 
 
-def _evidence(cited: Sequence[Cited], terms: list[WeightyTerm]) -> Evidence:
+def _evidence(cited: Sequence[Cited], terms: list[WeightyTerm], deleted: int) -> Evidence:
     writings = [
         WeightyWriting(id=name, k=k, weight=weight, url=url)
         for _, k, weight, name, url in cited
         if name != DELETED
     ]
-    return Evidence(writings=writings, terms=terms, deleted=len(cited) - len(writings))
+    return Evidence(writings=writings, terms=terms, deleted=deleted)
 
 
 def alerts_after_verdict(answered: Alert, state: UserState, model: Model, version: str) -> list[Alert]:

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 from monitor.alerting import explain
 from monitor.capacity.steering import Steering
+from monitor.changes import is_deleted
 from monitor.engine import NEW_USER, Engine
 from monitor.errors import MonitorError
 from monitor.features.batches import batches
 from monitor.garbage import gc_paused
 from monitor.learning.examples import Example
 from monitor.learning.versions import Learning, Survey
-from monitor.messages import Alert, Evidence, Writing, user_id
+from monitor.messages import DELETIONS, Alert, Evidence, Writing, user_id
 from monitor.model_file import ModelFile
 from monitor.models.pickled import HOLDS_CODE
 from monitor.policies.base import Policy
@@ -28,7 +29,6 @@ from monitor.state import UserState
 
 # Bounds the memory that a call needs beside its input and its result.
 _BATCH = 8192
-_DELETIONS = ("delete", "delete-account")
 
 
 class Assessment(NamedTuple):
@@ -134,7 +134,9 @@ class Monitor:
             raise MonitorError(
                 f"The {learning.base.recipe} recipe has fixed weights. Use the default, or river's."
             )
-        found = [own for own in self._valid(writing) if own.action not in _DELETIONS]
+        found = [
+            own for own in self._valid(writing) if not is_deleted(self._states.get(own.user, NEW_USER), own)
+        ]
         for own, features in zip(found, learning.learner.features(found), strict=True):
             if learning.labels.get(own.user) != label:
                 learning.extend([Example(own.user, bool(label), b"")])
@@ -167,7 +169,7 @@ class Monitor:
         after, threshold, alert, acute = self._engine.step_one(before, valid)
         if after is not before:
             self._states[user] = after
-            if valid.action in _DELETIONS:
+            if valid.action in DELETIONS:
                 self._unlearn(user)
         return tuple.__new__(
             Assessment, (user, after.k, after.risk, threshold, alert or acute, after is before, acute)

@@ -1,56 +1,65 @@
 """What becomes of a writing later: edits, deletions, and the deletion of its writer's account."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from monitor.messages import Alert, Evidence, Writing
+from monitor.messages import DELETIONS, Alert, Evidence, Writing
 from monitor.models.base import Model
-from monitor.repeats import HEAD_BITS, ID_BITS, TAIL_BITS, as_bits, check_one, deletion_digest, weight_in
+from monitor.repeats import (
+    HEAD_BITS,
+    ID_BITS,
+    TAIL_BITS,
+    WEIGHT_BITS,
+    as_bits,
+    check_one,
+    deletion_digest,
+    versions_of,
+    weight_in,
+)
 from monitor.state import DELETED, ID_DIGEST, MOST_FINGERPRINTS, UserState
 
 LEAST_GAIN, SURE_GAIN = 0.5, 2.0
 """An edit counts as a whole writing, so it must add more weight than has counted, within these limits."""
 
 
-class Admitted(NamedTuple):
-    """What one record does to a state before anything is scored."""
-
-    state: UserState
-    """The very state that was given, if the record is a repeat."""
-    to_score: Writing | None = None
-    digest: int = 0
-    fingerprint: int = 0
-    new_ids: bytes = b""
-    """What a deletion has added to the state's seen ids."""
+Deleted = Mapping[str, bool]
+"""The ids of a user's deleted writings, and whether each is known to have counted. A feed may name any."""
+Admitted = tuple[UserState, Writing | None, int, int, bytes]
+"""What one record does before anything is scored: the state, the writing to score if any, its digest and
+fingerprint, and what a deletion has added to the seen ids. A repeat gets the very state that was given."""
 
 
 def admit(model: Model, state: UserState, writing: Writing) -> Admitted:
     """Carry out a deletion, drop a repeat, and put a blank in place of an edit that tells nothing new."""
-    if state.account_deleted_at and writing.time and writing.time.timestamp() <= state.account_deleted_at:
-        return Admitted(state)
-    if writing.action == "delete-account":
-        return Admitted(_without_account(state, writing))
-    if writing.action == "delete":
-        if not (writing.id and (new_ids := deletion_digest(state, writing.id))):
-            return Admitted(state)
-        return Admitted(without_writings(state, [writing.id]).having_seen(new_ids), new_ids=new_ids)
-
-    counts, id_is_recent, digest, fingerprint = check_one(state, writing)
+    if state.account_deleted_at and _precedes_deletion(state, writing):
+        return state, None, 0, 0, b""
+    if writing.action in DELETIONS:
+        state, new_ids = (_delete if writing.action == "delete" else _delete_account)(state, writing)
+        return state, None, 0, 0, new_ids
+    counts, id_is_known, digest, fingerprint = check_one(state, writing)
     if not counts:
-        return Admitted(state)
-    if (id_is_recent or writing.action) and (
-        earlier := _earlier_weight(state, writing, fingerprint)
-    ) > -math.inf:
+        return state, None, 0, 0, b""
+    if id_is_known and (earlier := _earlier_weight(state, writing, fingerprint)) > -math.inf:
         _, _, _, weight, _ = model.accumulate_one(state.evidence, writing)
         if weight <= max(0, earlier + min(max(LEAST_GAIN, earlier), SURE_GAIN)):
             blank = Writing(user=writing.user, text="", time=writing.time)
-            return Admitted(state, blank, digest, fingerprint | as_bits(earlier))
+            return state, blank, digest, fingerprint | as_bits(earlier), b""
         state = state._replace(cited=tuple(own for own in state.cited if own[3] != writing.id))
-    return tuple.__new__(Admitted, (state, writing, digest, fingerprint, b""))
+    return state, writing, digest, fingerprint, b""
+
+
+def is_deleted(state: UserState, writing: Writing) -> bool:
+    """Whether the record is a deletion, or a writing that one has covered."""
+    is_named = writing.id is not None and not deletion_digest(state, writing.id)
+    return writing.action in DELETIONS or is_named or _precedes_deletion(state, writing)
+
+
+def _precedes_deletion(state: UserState, writing: Writing) -> bool:
+    deleted_at = state.account_deleted_at
+    return bool(deleted_at and writing.time and writing.time.timestamp() <= deleted_at)
 
 
 def _is_version(earlier: int, fingerprint: int, writing: Writing) -> bool:
@@ -67,43 +76,70 @@ def _is_version(earlier: int, fingerprint: int, writing: Writing) -> bool:
 
 def _earlier_weight(state: UserState, writing: Writing, fingerprint: int) -> float:
     """Of the weightiest version of this writing that has counted, or -inf if none is on record."""
-    if not writing.id:
-        return -math.inf
-    recent = np.frombuffer(state.fingerprints, ID_DIGEST).tolist()
-    weights = [weight_in(own) for own in recent if _is_version(own, fingerprint, writing)]
-    if writing.action:
+    if writing.action and writing.id:
+        weights = [weight_in(own) for own in versions_of(state, writing.id) if own & WEIGHT_BITS]
+        # A store of the first release has the weights of cited writings only.
         weights += [weight for _, _, weight, name, _ in state.cited if name == writing.id]
+    else:
+        recent = np.frombuffer(state.fingerprints, ID_DIGEST).tolist()
+        weights = [weight_in(own) for own in recent if _is_version(own, fingerprint, writing)]
     return max(weights, default=-math.inf)
 
 
-def _without_account(state: UserState, deletion: Writing) -> UserState:
-    """Only what keeps the old writings from counting again, should they be sent again."""
-    return UserState(
+def _delete(state: UserState, deletion: Writing) -> tuple[UserState, bytes]:
+    if not (deletion.id and (new_ids := deletion_digest(state, deletion.id))):
+        return state, b""
+    return without_writings(state, counted(state, [deletion.id])).having_seen(new_ids), new_ids
+
+
+def _delete_account(state: UserState, deletion: Writing) -> tuple[UserState, bytes]:
+    """Leaves only what keeps the old writings from counting again, should they be sent again."""
+    new_ids = b""
+    if (name := _undated_name(deletion)) and not (new_ids := deletion_digest(state, name)):
+        return state, b""
+    left = UserState(
         id_blocks=state.id_blocks,
         recent_ids=state.recent_ids,
         older_ids=state.older_ids,
         account_deleted_at=deletion.time.timestamp() if deletion.time else state.account_deleted_at,
     )
+    return left.having_seen(new_ids), new_ids
 
 
-def without_writings(state: UserState, deleted: Collection[str]) -> UserState:
+def _undated_name(deletion: Writing) -> str | None:
+    """Tells a repeat of an account's deletion that has no time. No writing's id can be the same."""
+    return f"\0{deletion.id}" if deletion.id and not deletion.time else None
+
+
+def counted(state: UserState, ids: Iterable[str]) -> Deleted:
+    return {name: bool(versions_of(state, name)) for name in ids}
+
+
+def _behind(deleted: Deleted, cited: Collection[str | None]) -> set[str]:
+    # A cited writing's digest is missing if it is from long before an upgrade, or the state was damaged.
+    return {name for name, has_counted in deleted.items() if has_counted or name in cited}
+
+
+def without_writings(state: UserState, deleted: Deleted) -> UserState:
     """The state with no id or link of these writings. The risk stays: people in crisis often delete."""
-    cited = tuple((*own[:3], DELETED, None) if own[3] in deleted else own for own in state.cited)
+    gone = _behind(deleted, [own[3] for own in state.cited]) if state.evidence or state.cited else set()
+    cited = tuple((*own[:3], DELETED, None) if own[3] in gone else own for own in state.cited)
     acute = state.acute
     if acute and acute.latest and acute.latest.id in deleted:
         acute = acute._replace(latest=acute.latest._replace(id=DELETED, url=None))
-    return state._replace(cited=cited, acute=acute)
+    return state._replace(cited=cited, acute=acute, deleted=state.deleted + len(gone))
 
 
-def redacted(alert: Alert, deleted: Collection[str]) -> Alert:
-    """The alert with nothing of these writings. Its terms go too, since any of them may be their words."""
-    evidence = alert.evidence
-    gone = {alert.writing_id, *(own.id for own in evidence.writings)}.intersection(deleted)
+def redacted(alert: Alert, deleted: Deleted) -> Alert:
+    """The alert with nothing of these writings. The model's terms go too, since any may be their words."""
+    evidence, is_acute = alert.evidence, alert.reason == "acute"
+    cited = {alert.writing_id, *(own.id for own in evidence.writings)}
+    gone = cited.intersection(deleted) if is_acute else _behind(deleted, cited)
     if not gone:
         return alert
     left = Evidence(
         writings=[own for own in evidence.writings if own.id not in gone],
-        terms=evidence.terms if alert.reason == "acute" else [],
+        terms=evidence.terms if is_acute else [],
         deleted=evidence.deleted + len(gone),
     )
     trigger = {"writing_id": None, "writing_url": None} if alert.writing_id in gone else {}
@@ -121,6 +157,9 @@ def as_it_stands(history: Sequence[Writing]) -> list[Writing]:
         if writing.time and writing.time.timestamp() <= account_deleted_at:
             continue
         if writing.action == "delete-account":
+            if (name := _undated_name(writing)) and name in deleted:
+                continue
+            deleted.add(name)
             standing, with_id = {}, {}
             account_deleted_at = writing.time.timestamp() if writing.time else account_deleted_at
         elif writing.action == "delete":

@@ -1,27 +1,25 @@
 """The one path from writings to alerts. It has no I/O, clock or global, and changes none of its inputs."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain, pairwise
+from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 
-from monitor.acute import Heard, Screen
-from monitor.alerting import alert_id, explain, explain_statement
-from monitor.arrays import Floats, Hashes, ordinals
-from monitor.cases import Statement, follow, follow_acute
+from monitor.acute import Screen
+from monitor.arrays import Floats, ordinals
 from monitor.changes import admit
-from monitor.features.batches import Batch
-from monitor.messages import Alert, Reason, Writing, web_link
+from monitor.deciding import Decider
+from monitor.messages import Alert, Writing
 from monitor.models.base import Model
-from monitor.policies.base import Policy, Scores, passes
+from monitor.policies.base import Policy, Scores
 from monitor.policies.curve import FixedPolicy
 from monitor.policies.recent import window_of, with_recent_risks
-from monitor.repeats import Checked, check, to_keep, to_keep_one
+from monitor.repeats import check, to_keep, to_keep_one
+from monitor.rounds import changes_in, step_in_rounds
 from monitor.state import UserState
-from monitor.steps import Step, bounds_of, by_user, changes_in, joined, rounds
+from monitor.steps import Rows, Step, by_user
 
 NEW_USER = UserState()
 NO_POLICY = FixedPolicy("none", 2.0)
@@ -56,22 +54,16 @@ class Engine:
         """
         by_position = None if thresholds is None else np.array(thresholds)
         users, positions, batch = by_user(writings)
-        before = [states.get(user, NEW_USER) for user in users]
-        checked = check(before, *batch)
-        changes = changes_in(before, batch, checked.counts & checked.id_is_recent)
+        own_states = [states.get(user, NEW_USER) for user in users]
+        checked = check(own_states, *batch)
+        rows, before = (
+            Rows(positions, batch, batch.writings, checked),
+            dict(zip(users, own_states, strict=True)),
+        )
+        changes = changes_in(own_states, batch, checked.counts & checked.id_is_known)
         if checked.counts.all() and not changes.any():
-            own_states = dict(zip(users, before, strict=True))
-            return self._count(
-                own_states,
-                positions,
-                batch,
-                batch.writings,
-                checked.digests,
-                checked.fingerprints,
-                by_position,
-            )
-        planned = rounds(users, batch.bounds, changes, checked.counts)
-        return self._step_in_rounds(states, planned, positions, batch.writings, checked, by_position)
+            return self._count(by_position, before, rows)
+        return step_in_rounds(self.model, partial(self._count, by_position), before, rows, changes)
 
     def step_one(
         self, state: UserState, writing: Writing
@@ -92,19 +84,12 @@ class Engine:
             row, (recent_risks,) = with_recent_risks(row, np.arange(2), [state.recent_risks], self._window)
             threshold = self.policy.thresholds(row).item()
         kept = to_keep_one(digest, fingerprint, weight)
-        state, alert, acute = (
-            state.after((scored,), (weight,), kept, evidence, risk, recent_risks),
-            None,
-            None,
-        )
+        state = state.after((scored,), (weight,), kept, evidence, risk, recent_risks)
+        alert = acute = None
         if informative and (state.case or risk >= threshold):
-            case, reason = follow(state.case, k, risk, threshold, writing.time if weight > 0 else None)
-            state, alert = (
-                state._replace(case=case, peak=self._peak(state.peak, risk, threshold)),
-                reason and self._alert(state, writing, threshold, reason),
-            )
+            state, alert = self._decider.follow_case(state, writing, weight, threshold)
         if heard := self.screen and self.screen.hear_one(writing):
-            state, acute = self._follow_acute(state, writing, heard, k, risk, threshold)
+            state, acute = self._decider.follow_acute(state, writing, heard, k, risk, threshold)
         return state, threshold, alert, acute
 
     def threshold(self, k: int) -> float:
@@ -122,62 +107,10 @@ class Engine:
     def _window(self) -> int:
         return window_of(self.policy)
 
-    def _step_in_rounds(
-        self,
-        states: Mapping[str, UserState],
-        planned: list[dict[str, list[int]]],
-        positions: list[int],
-        writings: Sequence[Writing],
-        checked: Checked,
-        by_position: Floats | None,
-    ) -> Step:
-        """Each edit or deletion waits for the state that its user's earlier writings lead to."""
-        after: dict[str, UserState] = {}
-        new_ids: dict[str, bytes] = {}
-        scored, parts, deletions = list(writings), [], []
-        for turn, groups in enumerate(planned):
-            for user, own in groups.items() if turn else ():
-                row, state = own[0], after.get(user) or states.get(user, NEW_USER)
-                admitted = admit(self.model, state, writings[row])
-                if admitted.state is not state:
-                    after[user], new_ids[user] = admitted.state, new_ids.get(user, b"") + admitted.new_ids
-                if admitted.to_score:
-                    scored[row], checked.fingerprints[row] = admitted.to_score, admitted.fingerprint
-                    continue
-                del own[0]
-                if admitted.state is not state:
-                    deletions.append(positions[row])
-            groups = {user: own for user, own in groups.items() if own}
-            if groups or not turn:
-                rows = list(chain.from_iterable(groups.values()))
-                part = self._count(
-                    {user: after.get(user) or states.get(user, NEW_USER) for user in groups},
-                    [positions[row] for row in rows],
-                    Batch([scored[row] for row in rows], bounds_of(groups)),
-                    [writings[row] for row in rows],
-                    checked.digests[rows],
-                    checked.fingerprints[rows],
-                    by_position,
-                )
-                after |= part.states
-                new_ids |= {
-                    user: new_ids.get(user, b"") + own for user, own in zip(groups, part.new_ids, strict=True)
-                }
-                parts.append(part)
-        return joined(parts, after, [new_ids[user] for user in after], deletions)
-
-    def _count(
-        self,
-        before: dict[str, UserState],
-        positions: list[int],
-        batch: Batch,
-        given: Sequence[Writing],
-        digests: Hashes,
-        fingerprints: Hashes,
-        by_position: Floats | None,
-    ) -> Step:
-        """A step in which every row counts. The model reads `batch`, which has blanks for some of `given`."""
-        states, bounds = before.values(), batch.bounds
+    def _count(self, by_position: Floats | None, before: dict[str, UserState], rows: Rows) -> Step:
+        """A step in which every row counts."""
+        positions, batch, given, checked = rows
+        states, (writings, bounds) = before.values(), batch
         evidence, risk, informative, weight, signals = self.model.accumulate(
             [own.evidence for own in states], batch
         )
@@ -188,11 +121,11 @@ class Engine:
             [own.recent_risks for own in states],
             self._window,
         )
-        kept = to_keep(digests, fingerprints, np.asarray(weight, np.float64), bounds)
+        kept = to_keep(checked.digests, checked.fingerprints, np.asarray(weight, np.float64), bounds)
         weights, risks = weight.tolist(), risk[bounds[1:] - 1].tolist()
         after = {
-            user: state.after(batch.writings[start:end], weights[start:end], *gathered)
-            for user, state, (start, end), *gathered in zip(
+            user: state.after(writings[start:end], weights[start:end], ids, gathered, latest, recent)
+            for user, state, (start, end), ids, gathered, latest, recent in zip(
                 before, states, pairwise(bounds.tolist()), kept, evidence, risks, recent_risks, strict=True
             )
         }
@@ -200,83 +133,18 @@ class Engine:
             scores = scores._replace(given_threshold=by_position[positions])
         thresholds = self.policy.thresholds(scores)
         step = Step(after, bounds, positions, scores, thresholds, {}, {}, [ids for ids, _ in kept], [])
-        alerts = self._follow_cases(step, before, batch.writings, weights)
+        alerts = self._decider.follow_cases(step, before, writings, weights)
         acute = {}
         for row, heard in sorted(self.screen.hear(given).items()) if self.screen else ():
             user, at = given[row].user, (k[row].item(), risk[row].item(), thresholds[row].item())
-            after[user], alert = self._follow_acute(after[user], given[row], heard, *at)
+            after[user], alert = self._decider.follow_acute(after[user], given[row], heard, *at)
             if alert:
                 acute[positions[row]] = alert
         return step._replace(alerts=dict(sorted(alerts.items())), acute=dict(sorted(acute.items())))
 
-    def _follow_cases(
-        self, step: Step, before: Mapping[str, UserState], writings: Sequence[Writing], weights: list[float]
-    ) -> dict[int, Alert]:
-        """Brings the cases in `step.states` up to date, and returns the policy's alerts."""
-        after, bounds, positions, scores, thresholds, *_ = step
-        due = passes(scores.informative, scores.risk, thresholds).nonzero()[0]
-        due_owners = set((bounds.searchsorted(due, "right") - 1).tolist())
-        watched = [
-            (owner, user, state)
-            for owner, (user, state) in enumerate(after.items())
-            if state.case or owner in due_owners
-        ]
-        alerts = {}
-        for owner, user, state in watched:
-            case, (start, end) = state.case, bounds[owner : owner + 2].tolist()
-            then, scored_to, peak = before[user], start, state.peak
-            columns = (own[start:end].tolist() for own in (scores.informative, scores.risk, thresholds))
-            for row, informative, risk, threshold in zip(range(start, end), *columns, strict=True):
-                if informative:
-                    worrying = writings[row].time if weights[row] > 0 else None
-                    case, reason = follow(case, state.k - (end - 1 - row), risk, threshold, worrying)
-                    peak = self._peak(peak, risk, threshold)
-                    if reason:
-                        # The alert shows the evidence as it stood at its own k, wherever the batch ends.
-                        rows, scored_to = slice(scored_to, row + 1), row + 1
-                        so_far = Batch(writings[rows], np.array([0, rows.stop - rows.start]))
-                        (evidence,) = self.model.accumulate([then.evidence], so_far).evidence
-                        then = then.after(so_far.writings, weights[rows], (b"", b""), evidence, risk)
-                        alerts[positions[row]] = self._alert(then, writings[row], threshold, reason)
-            after[user] = state._replace(case=case, peak=peak)
-        return alerts
-
-    def _peak(self, peak: float, risk: float, threshold: float) -> float:
-        if not 0 < threshold <= risk < 1:
-            return peak
-        return max(peak, self.lift + math.log(risk / (1 - risk) * (1 - threshold) / threshold) / self.spread)
-
-    def _follow_acute(
-        self, state: UserState, writing: Writing, heard: Heard, k: int, risk: float, threshold: float
-    ) -> tuple[UserState, Alert | None]:
-        statement = Statement(k, heard.concern, heard.sign, writing.id, web_link(writing.url))
-        acute, is_due = follow_acute(state.acute, statement, writing.time)
-        state = state._replace(acute=acute)
-        return state, self._alert(
-            state._replace(k=k, risk=risk), writing, threshold, "acute"
-        ) if is_due else None
-
-    def _alert(self, state: UserState, trigger: Writing, threshold: float, reason: Reason) -> Alert:
-        # A user's k starts again after erasure or expiry, so the triggering record is part of the id.
-        cause = [self.deployment, trigger.user, state.episode, state.k]
-        cause.append(trigger.id or [trigger.time, trigger.title, trigger.text])
-        statement = state.acute.latest if state.acute and reason == "acute" else None
-        return Alert(
-            id=alert_id(*cause, reason) if statement else alert_id(*cause),
-            reason=reason,
-            concern=statement.concern if statement else self.model.concern(state.evidence),
-            user=trigger.user,
-            k=state.k,
-            risk=state.risk,
-            threshold=threshold,
-            model=self.version,
-            policy=self.policy.name,
-            evidence=explain_statement(statement) if statement else explain(self.model, state),
-            episode=state.episode,
-            writing_id=trigger.id,
-            writing_time=trigger.time,
-            writing_url=web_link(trigger.url),
-        )
+    @cached_property
+    def _decider(self) -> Decider:
+        return Decider(self.model, self.policy.name, self.version, self.deployment, self.lift, self.spread)
 
 
 def score(model: Model, states: Mapping[str, UserState], writings: Sequence[Writing]) -> Step:

@@ -216,7 +216,7 @@ class Evidence(BaseModel):
     writings: list[WeightyWriting]
     terms: list[WeightyTerm]
     deleted: int = 0
-    """How many more weighty writings their writer has deleted. With any, the model's terms are left out."""
+    """How many of the writings behind it their writer has deleted. With any, the model's terms are hidden."""
 
 
 Reason = Literal["threshold", "worsened", "acute"]

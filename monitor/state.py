@@ -37,6 +37,17 @@ DELETED = ""
 class UserState(NamedTuple):
     k: int = 0
     risk: float = 0.0
+    cited: tuple[Cited, ...] = ()
+    evidence: bytes = b""
+    recent_risks: bytes = b""
+    """After the latest informative writings. They are kept only under a policy that reads them."""
+    fingerprints: bytes = b""
+    """Of the latest writings with ids, to compare edits with."""
+    recent_ids: bytes = b""
+    """Digests of the latest writing ids, which do not fill a block yet."""
+    # Most writings change only the fields above, so `after` copies the rest in one slice.
+    older_ids: bytes = b""
+    """Digests of the ids before those, sorted for searching."""
     id_blocks: int = 0
     """How many blocks of ids were ever moved to `older_ids`, so that a store can append just the new ones."""
     episode: int = 0
@@ -48,26 +59,13 @@ class UserState(NamedTuple):
     """The Unix time at which the user deleted their account, or 0. Nothing older counts."""
     peak: float = 0.0
     """The most by which the risk ever passed the model file's own threshold, in log-odds."""
-    cited: tuple[Cited, ...] = ()
-    evidence: bytes = b""
-    recent_risks: bytes = b""
-    """After the latest informative writings. They are kept only under a policy that reads them."""
-    fingerprints: bytes = b""
-    """Of the latest writings with ids, to compare edits with."""
-    recent_ids: bytes = b""
-    """Digests of the latest writing ids, which do not fill a block yet."""
-    older_ids: bytes = b""
-    """Digests of the ids before those, sorted for searching."""
+    deleted: int = 0
+    """How many writings behind the evidence were deleted. With any, it is never shown or learned from."""
 
     @property
     def alert_k(self) -> int:
         """The k of the open case's latest alert, whatever its reason, or 0 if no case is open."""
         return max(self.case.alert_k if self.case else 0, self.acute.alert_k if self.acute else 0)
-
-    @property
-    def cites_deleted(self) -> bool:
-        """Whether the evidence rests on a deleted writing, and so may not be shown or learned from."""
-        return any(own[3] == DELETED for own in self.cited)
 
     def after(
         self,
@@ -79,22 +77,7 @@ class UserState(NamedTuple):
         recent_risks: bytes = b"",
     ) -> "UserState":
         """The state once these writings have counted. `kept` has their digests and their fingerprints."""
-        (
-            k,
-            _,
-            id_blocks,
-            episode,
-            case,
-            acute,
-            deleted_at,
-            peak,
-            cited,
-            _,
-            _,
-            fingerprints,
-            recent_ids,
-            older_ids,
-        ) = self
+        k, cited = self.k, self.cited
         # Newest first: they tend to rank highest, and most of the rest then need no sorting in.
         for at in range(len(weights) - 1, -1, -1):
             if (weight := weights[at]) > 0:
@@ -103,11 +86,10 @@ class UserState(NamedTuple):
                     writing = writings[at]
                     entry = rank, k + at + 1, weight, writing.id, web_link(writing.url)
                     cited = tuple(sorted((entry, *cited), reverse=True)[:MOST_WRITINGS_CITED])
-        fingerprints, recent_ids = (fingerprints + kept[1])[-_FINGERPRINT_BYTES:], recent_ids + kept[0]
-        standing = k + len(weights), risk, id_blocks, episode, case, acute, deleted_at, peak, cited
-        state = tuple.__new__(
-            UserState, (*standing, evidence, recent_risks, fingerprints, recent_ids, older_ids)
-        )
+        fingerprints = (self.fingerprints + kept[1])[-_FINGERPRINT_BYTES:]
+        recent_ids = self.recent_ids + kept[0]
+        changed = k + len(weights), risk, cited, evidence, recent_risks, fingerprints, recent_ids
+        state = tuple.__new__(UserState, changed + self[_FIRST_COPIED:])
         return state.having_seen(b"") if len(recent_ids) >= ID_BLOCK_BYTES else state
 
     def having_seen(self, new_ids: bytes) -> "UserState":
@@ -120,14 +102,17 @@ class UserState(NamedTuple):
 
     def without_evidence(self) -> "UserState":
         """The risk is then 0, which no model gives, until the user next writes."""
-        return self._replace(evidence=b"", risk=0.0, cited=(), recent_risks=b"")
+        return self._replace(evidence=b"", risk=0.0, cited=(), recent_risks=b"", deleted=0)
 
     def pack(self) -> bytes:
         """Everything but `older_ids`, which only grows and is cheaper stored apart."""
         case = _CASE.pack(*self.case) if self.case else b""
         ids, fingerprints, risks = self.recent_ids, self.fingerprints, self.recent_risks
-        varied = orjson.dumps((self.acute, self.account_deleted_at, self.peak, self.cited), list)
-        header = _HEADER.pack(*self[:4], len(case), len(ids), len(fingerprints), len(risks), len(varied))
+        varied = orjson.dumps(
+            (self.acute, self.account_deleted_at, self.peak, self.deleted, self.cited), list
+        )
+        sizes = len(case), len(ids), len(fingerprints), len(risks), len(varied)
+        header = _HEADER.pack(self.k, self.risk, self.id_blocks, self.episode, *sizes)
         body = b"".join((header, case, ids, fingerprints, risks, varied, self.evidence))
         return body + xxh3_64_digest(body)
 
@@ -147,26 +132,30 @@ class UserState(NamedTuple):
         case_at, ids_at, fingerprints_at, risks_at, varied_at, evidence_at = accumulate(
             sizes, initial=_HEADER.size
         )
-        acute, account_deleted_at, peak, cited = orjson.loads(body[varied_at:evidence_at])
+        acute, account_deleted_at, peak, deleted, cited = orjson.loads(body[varied_at:evidence_at])
         if acute:
             alert_k, latest, unanswered, signs, alerted_at = acute
             acute = Acute(alert_k, latest and Statement(*latest), unanswered, tuple(signs), alerted_at)
         return cls(
             k,
             risk,
-            id_blocks,
-            episode,
-            Case(*_CASE.unpack_from(body, case_at)) if ids_at > case_at else None,
-            acute,
-            account_deleted_at,
-            peak,
             tuple(map(tuple, cited)),
             body[evidence_at:],
             body[risks_at:varied_at],
             body[fingerprints_at:risks_at],
             body[ids_at:fingerprints_at],
             older_ids,
+            id_blocks,
+            episode,
+            Case(*_CASE.unpack_from(body, case_at)) if ids_at > case_at else None,
+            acute,
+            account_deleted_at,
+            peak,
+            deleted,
         )
+
+
+_FIRST_COPIED = UserState._fields.index("older_ids")
 
 
 def sorted_ids(digests: bytes) -> bytes:

@@ -1,18 +1,31 @@
-"""What the engine gives for a batch, and how it cuts a batch at edits and deletions."""
+"""What the engine takes and gives for a batch."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain
 from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Ints
+from monitor.arrays import Floats, Ints
+from monitor.changes import Deleted, counted, redacted
 from monitor.features.batches import Batch
 from monitor.messages import Alert, Writing
-from monitor.policies.base import Scores, join_scores
+from monitor.policies.base import Scores
+from monitor.repeats import Checked
 from monitor.state import UserState
+
+
+class Rows(NamedTuple):
+    """Writings, grouped by user."""
+
+    positions: list[int]
+    """Each row's index among the writings given."""
+    batch: Batch
+    """What the model reads. It has a blank for an edit that tells nothing new."""
+    given: Sequence[Writing]
+    checked: Checked
 
 
 class Step(NamedTuple):
@@ -42,6 +55,26 @@ class Step(NamedTuple):
         """For each user who deleted their account, the position at which they last did."""
         return {writings[at].user: at for at in self.deletions if writings[at].action == "delete-account"}
 
+    def writings_deleted(self, writings: Sequence[Writing]) -> dict[str, Deleted]:
+        """Of each user who deleted any."""
+        return {user: counted(self.states[user], ids) for user, ids in self._deleted_at(writings).items()}
+
+    def standing(self, writings: Sequence[Writing]) -> list[tuple[int, Alert]]:
+        """`raised`, less what later deletions in the batch have taken out."""
+        gone, deleted_at, found = self.accounts_deleted(writings), self._deleted_at(writings), []
+        for at, alert in self.raised():
+            if at > gone.get(alert.user, -1):
+                later = (name for name, place in deleted_at.get(alert.user, {}).items() if place > at)
+                found.append((at, redacted(alert, counted(self.states[alert.user], later))))
+        return found
+
+    def _deleted_at(self, writings: Sequence[Writing]) -> dict[str, dict[str, int]]:
+        found: dict[str, dict[str, int]] = {}
+        for at in self.deletions:
+            if (writing := writings[at]).action == "delete" and writing.id:
+                found.setdefault(writing.user, {})[writing.id] = at
+        return found
+
 
 def by_user(writings: Sequence[Writing]) -> tuple[list[str], list[int], Batch]:
     """The users, the position of each row's writing, and those rows."""
@@ -54,59 +87,3 @@ def by_user(writings: Sequence[Writing]) -> tuple[list[str], list[int], Batch]:
 
 def bounds_of(groups: Mapping[str, Sequence[int]]) -> Ints:
     return np.array([0, *accumulate(map(len, groups.values()))])
-
-
-def changes_in(states: Sequence[UserState], batch: Batch, maybe_edits: Bools) -> Bools:
-    """The rows whose effect depends on how the user's earlier rows turned out."""
-    changes = maybe_edits.copy()
-    leaving = {owner for owner, state in enumerate(states) if state.account_deleted_at}
-    for row in [row for row, writing in enumerate(batch.writings) if writing.action]:
-        changes[row] = True
-        if batch.writings[row].action == "delete-account":
-            leaving.add(int(batch.bounds.searchsorted(row, "right")) - 1)
-    for owner in leaving:
-        changes[batch.bounds[owner] : batch.bounds[owner + 1]] = True
-    return changes
-
-
-def rounds(users: Sequence[str], bounds: Ints, changes: Bools, counts: Bools) -> list[dict[str, list[int]]]:
-    """Rows by user, to score together. In every round but the first, a user's first row is their one change.
-
-    >>> rounds(["a", "b"], np.array([0, 4, 5]), np.array([0, 1, 0, 0, 0]), np.array([1, 1, 0, 1, 1]))
-    [{'a': [0], 'b': [4]}, {'a': [1, 3]}]
-    """
-    found: list[dict[str, list[int]]] = [{}]
-    is_change, is_counted = changes.tolist(), counts.tolist()
-    for user, (start, end) in zip(users, pairwise(bounds.tolist()), strict=True):
-        turn = 0
-        for row in range(start, end):
-            if is_change[row] and (turn := turn + 1) == len(found):
-                found.append({})
-            if is_change[row] or is_counted[row]:
-                found[turn].setdefault(user, []).append(row)
-    return found
-
-
-def joined(
-    parts: Sequence[Step], states: dict[str, UserState], new_ids: list[bytes], deletions: list[int]
-) -> Step:
-    """The rounds of a batch as one step, which ends in these states."""
-    numbers = {user: number for number, user in enumerate(states)}
-    owners = np.concatenate(
-        [
-            np.array([numbers[user] for user in own.states], np.int64).repeat(np.diff(own.bounds))
-            for own in parts
-        ]
-    )
-    order = np.argsort(owners, kind="stable")
-    return Step(
-        states,
-        owners[order].searchsorted(np.arange(len(states) + 1)),
-        np.array([at for own in parts for at in own.positions], np.int64)[order].tolist(),
-        join_scores([own.scores for own in parts]).take(order),
-        np.concatenate([own.thresholds for own in parts])[order],
-        dict(sorted(pair for own in parts for pair in own.alerts.items())),
-        dict(sorted(pair for own in parts for pair in own.acute.items())),
-        new_ids,
-        sorted(deletions),
-    )

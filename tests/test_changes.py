@@ -8,10 +8,13 @@ from hypothesis import strategies as st
 from xxhash import xxh3_64_intdigest
 
 from monitor import Monitor, MonitorError, Writing
-from monitor.changes import as_it_stands
+from monitor.alerting import explain
+from monitor.changes import as_it_stands, redacted
 from monitor.corpora.corpus import Corpus
 from monitor.evaluation.replay import replay
 from monitor.evaluation.report.errors import costliest_errors
+from monitor.learning.examples import from_verdict
+from monitor.learning.reviews import review
 from monitor.state import UserState
 from monitor.training.examples import Examples
 from tests.test_engine import CALM, STRUGGLE
@@ -63,7 +66,7 @@ def test_batching_changes_nothing_whatever_becomes_of_writings(trained, policy, 
 
 @given(feed=st.lists(records, min_size=10, max_size=40))
 def test_a_history_sent_again_changes_nothing(trained, feed):
-    known = [own for own in feed if (own.time if own.action == "delete-account" else own.id)]
+    known = [own for own in feed if own.id or (own.time and own.action == "delete-account")]
     engine = trained.engine("fixed@0.3")
     again = engine.step(engine.step({}, known).states, known)
     assert not (again.states or again.raised())
@@ -88,6 +91,15 @@ def test_mending_typos_adds_no_evidence(monitor, text, action):
             False,
             None,
         )
+
+
+@pytest.mark.parametrize("later", [40, 200])
+def test_mending_old_writings_adds_no_evidence(monitor, later):
+    risk = monitor.observe_many(post(str(n), STRUGGLE if n % 2 else CALM) for n in range(later))[-1].risk
+    for ending in "!?":
+        edits = [post(str(n), (STRUGGLE if n % 2 else CALM) + ending, action="edit") for n in range(later)]
+        assert {own.risk for own in monitor.observe_many(edits)} == {risk}
+    assert monitor.observe(post("0", STRUGGLE, action="edit")).risk > risk
 
 
 @pytest.mark.parametrize("action", [None, "edit"])
@@ -144,6 +156,51 @@ def test_a_deleted_writing_is_never_shown_or_counted_again_but_its_risk_stays(mo
     assert ([own.id for own in evidence.writings], evidence.terms, evidence.deleted) == (["2"], [], 1)
     late = [post("1", CRISIS, action="edit"), post("3", action="delete"), post("3", CRISIS)]
     assert [own.duplicate for own in monitor.observe_many(late)] == [True, False, True]
+
+
+@pytest.mark.parametrize("later", [6, 100])
+def test_no_deleted_writings_words_are_shown_or_taught_though_it_was_not_cited(trained, later):
+    engine = trained.engine("fixed@0.000001")
+    feed = [post(str(n), STRUGGLE) for n in range(later + 1)] + [post("never-seen", action="delete")]
+    step = engine.step({}, feed)
+    (state,) = step.states.values()
+    assert "0" not in [own[3] for own in state.cited]
+    assert explain(engine.model, state).terms
+    assert step.standing(feed) == step.raised()
+
+    feed += [post("0", action="delete"), *(post(f"new-{n}", STRUGGLE) for n in range(later))]
+    step = engine.step({}, feed)
+    (state,) = step.states.values()
+    shown = [explain(engine.model, state), *(alert.evidence for _, alert in step.standing(feed))]
+    assert {(len(own.terms), own.deleted) for own in shown} == {(0, 1)}
+    closed = review(state, None, at_risk=False, read_to=state.k)
+    assert from_verdict("u", closed.review).features == b""
+    assert state.without_evidence().deleted == 0
+
+
+def test_a_cited_writing_is_deleted_though_its_digest_was_lost(trained):
+    engine = trained.engine("fixed@0.000001")
+    first = engine.step({}, [post("1", STRUGGLE)])
+    deletion = [post("1", action="delete")]
+    second = engine.step({"u": first.states["u"]._replace(recent_ids=b"")}, deletion)
+    alert = redacted(first.alerts[0], second.writings_deleted(deletion)["u"])
+    for evidence in (alert.evidence, explain(engine.model, second.states["u"])):
+        assert (evidence.writings, evidence.terms, evidence.deleted) == ([], [], 1)
+
+
+def test_a_deleted_writing_teaches_nothing_when_it_is_read_again(monitor, trained):
+    monitor.observe_many([post("1", STRUGGLE), post("1", action="delete")])
+    monitor.learn_one(post("1", STRUGGLE), False)
+    other = post("1", STRUGGLE, user="other")
+    assert monitor.observe(other).risk == Monitor(trained).observe(other).risk
+
+
+def test_an_undated_deletion_of_an_account_is_told_by_its_id(monitor):
+    history = [post("1", CALM), post("1", action="delete-account"), post("2", STRUGGLE)]
+    assert [own.k for own in monitor.observe_many(history)] == [1, 0, 1]
+    assert all(own.duplicate for own in monitor.observe_many(history))
+    assert as_it_stands(history * 2) == history[2:]
+    assert monitor.observe(post("2", action="delete-account")).k == 0
 
 
 def test_a_deleted_account_is_forgotten_and_its_old_writings_stay_out(monitor):

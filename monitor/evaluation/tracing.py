@@ -101,14 +101,14 @@ def _follow(
 
 
 def _keep_acute(acute: dict[str, list[Alert]], step: Step, batch: Sequence[Writing]) -> None:
-    for at in sorted([*step.acute, *step.deletions]):
-        writing = batch[at]
-        if at in step.acute:
-            acute.setdefault(writing.user, []).append(step.acute[at])
-        elif writing.action == "delete-account":
-            acute.pop(writing.user, None)
-        elif writing.id and writing.user in acute:
-            acute[writing.user] = [redacted(alert, [writing.id]) for alert in acute[writing.user]]
+    for user in step.accounts_deleted(batch):
+        acute.pop(user, None)
+    for user, ids in step.writings_deleted(batch).items():
+        if user in acute:
+            acute[user] = [redacted(alert, ids) for alert in acute[user]]
+    # Replay's engine has no policy, so every alert is acute.
+    for _, alert in step.standing(batch):
+        acute.setdefault(alert.user, []).append(alert)
 
 
 def since_deletion(everyone: Trajectories, counts: dict[str, int]) -> Trajectories:

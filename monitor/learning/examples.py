@@ -25,7 +25,7 @@ class Example(NamedTuple):
 
 
 def from_verdict(user: Hashable, review: Review) -> Example:
-    return Example(user, review.at_risk, b"" if review.state.cites_deleted else review.state.evidence)
+    return Example(user, review.at_risk, b"" if review.state.deleted else review.state.evidence)
 
 
 def from_writings(

@@ -112,6 +112,10 @@ def _reopened(state: UserState, found: UserState) -> UserState:
         return state
     if state.k == found.k:
         state = state._replace(
-            risk=found.risk, cited=found.cited, evidence=found.evidence, recent_risks=found.recent_risks
+            risk=found.risk,
+            cited=found.cited,
+            evidence=found.evidence,
+            recent_risks=found.recent_risks,
+            deleted=found.deleted,
         )
     return _caught_up(state._replace(episode=found.episode, case=found.case, acute=found.acute))

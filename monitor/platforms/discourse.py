@@ -38,7 +38,9 @@ def _unwrap(record: Record) -> Found:
         post = record["post"]
         return _post(post, event, forum) if post.keys() & {"cooked", "raw"} else None
     if event == "user_destroyed":
-        return [{"user": _user(record["user"], forum), "action": "delete-account"}]
+        # The event has no time, and a name can be taken again. The account's number tells a repeat.
+        user = record["user"]
+        return [{"user": _user(user, forum), "id": user.get("id"), "action": "delete-account"}]
     is_webhook = (event and forum) or record.get("ping") == "OK" or at(record, "topic.fancy_title")
     return [] if is_webhook else None
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from monitor.engine import Engine
+from monitor.engine import NEW_USER, Engine
 from monitor.learning.audit import draw
 from monitor.learning.examples import from_writings
 from monitor.learning.versions import Learning
@@ -48,7 +48,9 @@ class Following:
     def keep(self, transaction: Transaction, locked: Locked, step: Step, writings: Sequence[Writing]) -> None:
         """Call after the states are saved. The writings have been scored before anything learns from them."""
         if self._audit_share:
-            new = (user for user in step.states if user not in locked.states or not locked.states[user].k)
+            new = (
+                user for user, own in step.states.items() if own.k and not locked.states.get(user, NEW_USER).k
+            )
             if drawn := {user: locked.keys[user] for user in new if draw(user) < self._audit_share}:
                 audits.enrol(transaction, drawn)
         found = from_writings(self._learning.learner, step, writings, locked.follow_until)

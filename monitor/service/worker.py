@@ -156,11 +156,10 @@ class Worker:
         with transaction.pipelined(then_commit=True):
             self.users.save(transaction, locked, step, now, found.watched)
             self.following.keep(transaction, locked, step, writings)
-            gone = step.accounts_deleted(writings)
-            deletions.erase_accounts(transaction, locked, gone, now)
-            raised = [(at, alert) for at, alert in step.raised() if at > gone.get(alert.user, -1)]
-            alerts.add(transaction, ((locked.keys[own.user], arrivals[at], own) for at, own in raised), now)
+            deletions.erase_accounts(transaction, locked, step.accounts_deleted(writings), now)
             deletions.erase_writings(transaction, locked, step, writings)
+            raised = step.standing(writings)
+            alerts.add(transaction, ((locked.keys[own.user], arrivals[at], own) for at, own in raised), now)
             rejects.add(transaction, bad + _places_of(damaged, batch), now)
             for own in moved:
                 _remember_lines(transaction, own, found.positions[own.partition].offset)

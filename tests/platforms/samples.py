@@ -24,8 +24,8 @@ def deleted(writing, time=None):
     return Writing(user=writing.user, id=writing.id, action="delete", time=time)
 
 
-def gone(user, time=None):
-    return Writing(user=user, action="delete-account", time=time)
+def gone(user, time=None, account=None):
+    return Writing(user=user, action="delete-account", time=time, id=account)
 
 
 DID = "did:plc:wren"
@@ -248,7 +248,10 @@ DISCOURSE = [
     ({"post": COOKED}, [REPLY]),
     (FORUM | {"event": "post_edited", "post": COOKED}, [edited(HOOKED)]),
     (FORUM | {"event": "post_destroyed", "post": COOKED}, [deleted(HOOKED, LATER)]),
-    (FORUM | {"event": "user_destroyed", "user": {"id": 7, "username": "wren"}}, [gone(HOOKED.user)]),
+    (
+        FORUM | {"event": "user_destroyed", "user": {"id": 7, "username": "wren"}},
+        [gone(HOOKED.user, account="7")],
+    ),
     (FORUM | {"event": "post_liked", "like": {"post": COOKED}}, []),
     (COOKED | {"user_id": -1}, []),
     (COOKED | {"post_type": 4}, []),

@@ -37,6 +37,7 @@ from tests.rig.service_process import read_topic
 
 PARTITIONS = 6
 BAD_RECORD = b"{not a writing"
+STATEMENT = "I am going to kill myself tonight."
 SECONDS_OF_LOAD = 4
 # Workers move offsets last, holding their users' locks, so this order is one in which they could have run.
 LOG_COMMITS = """
@@ -56,6 +57,8 @@ class Findings:
     writings: int
     users: int
     alerts: int
+    kinds: Counter
+    """How many of the alerts are acute, and how many edits and deletions took effect."""
     failed_starts: int
     locks_broken: int
     alerts_in_doubt: int
@@ -67,6 +70,7 @@ class Findings:
             [
                 f"{WORKERS} workers, {self.brokers} brokers, {self.faults.total()} faults, "
                 f"{self.writings:,} writings by {self.users:,} users, {self.alerts:,} alerts",
+                ", ".join(f"{kind}: {number:,}" for kind, number in self.kinds.items()),
                 *(f"  {times:3} {name.replace('_', ' ')}" for name, times in sorted(self.faults.items())),
                 f"Workers started again after an outage at their start: {self.failed_starts}.",
                 f"Frozen sessions ended: {self.locks_broken}. Alerts found published but unmarked: "
@@ -85,14 +89,16 @@ def invent_feed(size, rng):
                 # Without ids and times, nothing but the offsets keeps a writing from counting twice.
                 bare = {"id": None, "time": None} if rng.random() < 0.5 else {}
                 change = {"user": f"{batch}-{user}"} | bare
-                yield [writing.model_copy(update=change) for writing in history[::-1]], rng.random() < 0.2
+                own = _with_changes([writing.model_copy(update=change) for writing in history], rng)
+                yield own[::-1], rng.random() < 0.2
 
     feed, newcomers = [], histories()
     active = list(islice(newcomers, 40))
-    for _ in range(size):
+    while size:
         slot = rng.randrange(len(active))
         history, scattered = active[slot]
         writing = history.pop()
+        size -= not writing.action
         feed.append((writing.user, to_record(writing), scattered))
         if writing.id and rng.random() < 0.02:
             feed.append(feed[-1])
@@ -101,6 +107,22 @@ def invent_feed(size, rng):
         if not history:
             active[slot] = next(newcomers)
     return feed
+
+
+def _with_changes(history, rng):
+    """With acute statements, and for some users edits, deletions or the deletion of their account."""
+    changed, changes = [], history[0].id and rng.random() < 0.5
+    for at, writing in enumerate(history):
+        changed.append(writing.model_copy(update={"text": STATEMENT}) if rng.random() < 0.005 else writing)
+        if changes and rng.random() < 0.15:
+            earlier, action = rng.choice(history[: at + 1]), rng.choice(["edit"] * 3 + ["delete"])
+            text = f"{earlier.text} {rng.choice(['!', writing.text, STATEMENT])}" if action == "edit" else ""
+            changed.append(
+                Writing(user=writing.user, id=earlier.id, time=writing.time, action=action, text=text)
+            )
+        if changes and rng.random() < 0.002:
+            changed.append(Writing(user=writing.user, time=writing.time, action="delete-account"))
+    return changed
 
 
 class Feeder:
@@ -213,23 +235,34 @@ def _compare(deployment, model_file, records, faults):
         strangers = count_users(store, 0)[0] - len(stored)
         in_store = Counter(alert.model_dump_json() for alert in alerts.listed(store))
     surplus = [(found.k if found else 0) - state.k for state, found in pairs]
-    expected = Counter(alert.model_dump_json() for _, alert in replay.raised())
+    standing = [alert for _, alert in replay.standing(writings)]
+    expected = Counter(alert.model_dump_json() for alert in standing)
+    deleters = {writings[at].user for at in replay.deletions}
+
+    def as_published(some):
+        # The relay races with deletions, so such a user's alert may go out whole or redacted.
+        return Counter(alert.id if alert.user in deleters else alert.model_dump_json() for alert in some)
+
     published = _read(deployment, "alerts_topic")
-    on_topic = Counter(Alert.model_validate_json(record.value).model_dump_json() for record in published)
+    on_topic = as_published(Alert.model_validate_json(record.value) for record in published)
     log = "".join(worker.log.read_text() for worker in deployment.started).splitlines()
     wrong = {
         "writings lost": -sum(number for number in surplus if number < 0),
         "writings doubled": sum(number for number in surplus if number > 0),
         "states that differ": sum(state != found for state, found in pairs) + strangers,
-        "alerts lost": (expected - on_topic).total(),
-        "alerts doubled or unexpected": (on_topic - expected).total(),
+        "alerts lost": (as_published(standing) - on_topic).total(),
+        "alerts doubled or unexpected": (
+            on_topic - as_published(alert for _, alert in replay.raised())
+        ).total(),
         "alerts that differ in the store": ((expected - in_store) + (in_store - expected)).total(),
         "rejects miscounted": abs(rejects - sum(record.value == BAD_RECORD for record in records)),
         "tracebacks": sum(line.startswith("Traceback") for line in log),
     }
     broken = sum(int(line.split()[3]) for line in log if "fell silent" in line)
     in_doubt = sum(int(line.split()[2]) for line in log if "on the topic already" in line)
-    sizes = len(replay.positions), len(pairs), expected.total()
+    kinds = Counter(filter(None, (writings[at].action for at in replay.positions + replay.deletions)))
+    kinds["acute"] = sum(alert.reason == "acute" for alert in standing)
+    sizes = len(replay.positions), len(pairs), expected.total(), kinds
     return Findings(
         len(deployment.brokers), faults, *sizes, deployment.failed_starts, broken, in_doubt, wrong
     )

@@ -85,6 +85,33 @@ def test_a_deleted_writing_leaves_the_store_and_its_case_stays_open(url, serve, 
     assert shown.count("is open") == shown.count("has since deleted") == 2
 
 
+@pytest.mark.parametrize("cut", [0, 2, 3])
+def test_a_stored_alert_loses_its_terms_though_it_did_not_cite_the_deleted_writing(url, serve, cut):
+    history = [
+        post("1", CALM),
+        post("2", STRUGGLE),
+        post("unknown", action="delete"),
+        post("1", action="delete"),
+    ]
+    if cut:
+        serve(*history[:cut], policy=f"{ALWAYS}+delay@2")
+        (alert,) = stored_alerts(url)
+        assert ([own.id for own in alert.evidence.writings], bool(alert.evidence.terms)) == (["2"], True)
+        give(url, "risk")
+    serve(*history[cut:], policy=f"{ALWAYS}+delay@2")
+    (alert,) = stored_alerts(url)
+    assert (alert.writing_id, alert.evidence.terms, alert.evidence.deleted) == ("2", [], 1)
+    give(url, "no-risk")
+    with open_store(url) as store, store.reading() as transaction:
+        assert not any(transaction.execute(select(schema.examples.c.features)).scalars())
+
+
+def test_a_deletion_draws_no_one_into_the_audit_sample(url, serve):
+    serve(post(None, user="canary", action="delete-account"))
+    serve(post("1", user="canary", action="delete"), audit_share=1)
+    assert "canary" not in every_row(url)
+
+
 def test_digests_of_deletions_are_stored_in_their_blocks(url, trained, serve):
     history = [own for n in map(str, range(70)) for own in (post(n, "zzqx"), post(n, action="delete"))]
     history += [post("last", STRUGGLE), post("last", f"{STRUGGLE}!", action="edit")]

@@ -115,5 +115,6 @@ def test_a_frozen_workers_locks_are_broken_and_its_commit_fails(postgres_url, tr
 def test_a_short_fault_run(broker, postgres, trained, tmp_path):
     findings = fault_run.run([broker], postgres, trained, tmp_path, writings=21_000, faults=7, seed=1)
     assert findings.writings >= 21_000
-    assert findings.alerts > 0
+    assert findings.alerts > findings.kinds["acute"] > 0
+    assert all(findings.kinds[action] for action in ("edit", "delete", "delete-account"))
     assert not any(findings.wrong.values()), str(findings)

@@ -7,7 +7,7 @@ import numpy as np
 
 from monitor.alerting import explain
 from monitor.arrays import Bools, Floats
-from monitor.changes import without_writings
+from monitor.changes import counted, without_writings
 from monitor.engine import score
 from monitor.evaluation.measures import erde_costs
 from monitor.evaluation.replay import Replayed
@@ -89,11 +89,11 @@ def _evidence(model: Model, history: list[Writing], k: int) -> tuple[list[Weight
     """As it stood at the k-th writing, less what has been deleted since."""
     if not k:
         return [], []
-    state, counted = _scored(model, history)
-    places = counted[-state.k :]
+    state, places = _scored(model, history)
+    places = places[-state.k :]
     deleted = {own.id for own in history if own.action == "delete" and own.id}
     state, _ = _scored(model, history[: places[k - 1] + 1])
-    evidence = explain(model, without_writings(state, deleted))
+    evidence = explain(model, without_writings(state, counted(state, deleted)))
     cited = evidence.writings[:MOST_QUOTES]
     return evidence.terms, [Quote(one.k, _excerpt(history[places[one.k - 1]])) for one in cited]
 

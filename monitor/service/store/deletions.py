@@ -1,6 +1,6 @@
 """What the store drops when writers delete their writings or their accounts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import delete, update
 
@@ -30,16 +30,10 @@ def erase_accounts(transaction: Transaction, locked: Locked, users: Iterable[str
 
 
 def erase_writings(transaction: Transaction, locked: Locked, step: Step, writings: Sequence[Writing]) -> None:
-    """Call once the step's alerts are saved."""
-    deleted: dict[bytes, set[str]] = {}
-    for writing in (writings[at] for at in step.deletions):
-        if writing.action == "delete" and writing.id:
-            deleted.setdefault(locked.keys[writing.user], set()).add(writing.id)
-    if deleted:
-        _redact(transaction, deleted)
-
-
-def _redact(transaction: Transaction, deleted: Mapping[bytes, set[str]]) -> None:
+    """Call before the step's own alerts are saved."""
+    deleted = {locked.keys[user]: ids for user, ids in step.writings_deleted(writings).items()}
+    if not deleted:
+        return
     for key, stored in alerts.of_users(transaction, list(deleted)):
         if (alert := redacted(stored.alert, deleted[key])) is not stored.alert:
             alerts.rewrite(transaction, stored.number, alert)

@@ -1,0 +1,108 @@
+"""From scored writings to alerts: each user's case is followed, and the alerts that are due are made."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.acute import Heard
+from monitor.alerting import alert_id, explain, explain_statement
+from monitor.cases import Statement, follow, follow_acute
+from monitor.features.batches import Batch
+from monitor.messages import Alert, Reason, Writing, web_link
+from monitor.models.base import Model
+from monitor.policies.base import passes
+from monitor.state import UserState
+from monitor.steps import Step
+
+
+@dataclass(frozen=True)
+class Decider:
+    """The fields are the engine's."""
+
+    model: Model
+    policy_name: str
+    version: str
+    deployment: str
+    lift: float
+    spread: float
+
+    def follow_case(
+        self, state: UserState, writing: Writing, weight: float, threshold: float
+    ) -> tuple[UserState, Alert | None]:
+        """`follow_cases` for one informative writing, which the state has counted."""
+        case, reason = follow(
+            state.case, state.k, state.risk, threshold, writing.time if weight > 0 else None
+        )
+        alert = reason and self._alert(state, writing, threshold, reason)
+        return state._replace(case=case, peak=self._peak(state.peak, state.risk, threshold)), alert
+
+    def follow_cases(
+        self, step: Step, before: Mapping[str, UserState], writings: Sequence[Writing], weights: list[float]
+    ) -> dict[int, Alert]:
+        """Brings the cases in `step.states` up to date, and returns the policy's alerts."""
+        after, bounds, positions, scores, thresholds, *_ = step
+        due = passes(scores.informative, scores.risk, thresholds).nonzero()[0]
+        due_owners = set((bounds.searchsorted(due, "right") - 1).tolist())
+        watched = [
+            (owner, user, state)
+            for owner, (user, state) in enumerate(after.items())
+            if state.case or owner in due_owners
+        ]
+        alerts = {}
+        for owner, user, state in watched:
+            case, (start, end) = state.case, bounds[owner : owner + 2].tolist()
+            then, scored_to, peak = before[user], start, state.peak
+            columns = (own[start:end].tolist() for own in (scores.informative, scores.risk, thresholds))
+            for row, informative, risk, threshold in zip(range(start, end), *columns, strict=True):
+                if informative:
+                    worrying = writings[row].time if weights[row] > 0 else None
+                    case, reason = follow(case, state.k - (end - 1 - row), risk, threshold, worrying)
+                    peak = self._peak(peak, risk, threshold)
+                    if reason:
+                        # The alert shows the evidence as it stood at its own k, wherever the batch ends.
+                        rows, scored_to = slice(scored_to, row + 1), row + 1
+                        so_far = Batch(writings[rows], np.array([0, rows.stop - rows.start]))
+                        (evidence,) = self.model.accumulate([then.evidence], so_far).evidence
+                        then = then.after(so_far.writings, weights[rows], (b"", b""), evidence, risk)
+                        alerts[positions[row]] = self._alert(then, writings[row], threshold, reason)
+            after[user] = state._replace(case=case, peak=peak)
+        return alerts
+
+    def _peak(self, peak: float, risk: float, threshold: float) -> float:
+        if not 0 < threshold <= risk < 1:
+            return peak
+        return max(peak, self.lift + math.log(risk / (1 - risk) * (1 - threshold) / threshold) / self.spread)
+
+    def follow_acute(
+        self, state: UserState, writing: Writing, heard: Heard, k: int, risk: float, threshold: float
+    ) -> tuple[UserState, Alert | None]:
+        statement = Statement(k, heard.concern, heard.sign, writing.id, web_link(writing.url))
+        acute, is_due = follow_acute(state.acute, statement, writing.time)
+        state = state._replace(acute=acute)
+        if not is_due:
+            return state, None
+        return state, self._alert(state._replace(k=k, risk=risk), writing, threshold, "acute")
+
+    def _alert(self, state: UserState, trigger: Writing, threshold: float, reason: Reason) -> Alert:
+        # A user's k starts again after erasure or expiry, so the triggering record is part of the id.
+        cause = [self.deployment, trigger.user, state.episode, state.k]
+        cause.append(trigger.id or [trigger.time, trigger.title, trigger.text])
+        statement = state.acute.latest if state.acute and reason == "acute" else None
+        return Alert(
+            id=alert_id(*cause, reason) if statement else alert_id(*cause),
+            reason=reason,
+            concern=statement.concern if statement else self.model.concern(state.evidence),
+            user=trigger.user,
+            k=state.k,
+            risk=state.risk,
+            threshold=threshold,
+            model=self.version,
+            policy=self.policy_name,
+            evidence=explain_statement(statement) if statement else explain(self.model, state),
+            episode=state.episode,
+            writing_id=trigger.id,
+            writing_time=trigger.time,
+            writing_url=web_link(trigger.url),
+        )
