@@ -163,8 +163,9 @@ def test_a_step_leaves_the_given_states_alone(engines):
 
 
 def test_an_engine_in_use_can_be_sent_to_another_process(engines):
-    result = engines["erde@5"].step_one(UserState(), *history(STRUGGLE))
-    assert pickle.loads(pickle.dumps(engines["erde@5"])).step_one(UserState(), *history(STRUGGLE)) == result
+    (writing,) = history(f"{STRUGGLE}. I am going to kill myself tonight")
+    result = engines["erde@5"].step_one(UserState(), writing)
+    assert pickle.loads(pickle.dumps(engines["erde@5"])).step_one(UserState(), writing) == result
 
 
 def test_a_title_is_evidence(trained, engines):

@@ -45,6 +45,10 @@ class Screen:
             line = next(filter(self._matches_anything, statements))
             raise line.fault("this would match any writing. Give each choice a word that is not optional.")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """What is built at first use cannot be pickled, and is built again."""
+        return {name: own for name, own in vars(self).items() if name not in ("_speller", "_each_sign")}
+
     @classmethod
     def load(cls, setting: str | None) -> "Screen | None":
         """The built-in phrases for None, no screen for "off", or else the phrases in that file.

@@ -85,7 +85,7 @@ def explain(
         if alert.writing_url:
             print(f"  {printable(alert.writing_url)}")
         if alert.evidence.deleted:
-            print(f"  The user has since deleted {alert.evidence.deleted} of the writings that it rested on.")
+            print(f"  The user has since deleted {alert.evidence.deleted} of their writings.")
     if not found.alerts:
         print("Not alerted.")
     if found.verdict:
