@@ -18,6 +18,7 @@ from monitor.repeats import (
     deletion_digest,
     versions_of,
     weight_in,
+    without_weights,
 )
 from monitor.state import DELETED, ID_DIGEST, MOST_FINGERPRINTS, UserState
 
@@ -97,10 +98,14 @@ def _delete_account(state: UserState, deletion: Writing) -> tuple[UserState, byt
     new_ids = b""
     if (name := _undated_name(deletion)) and not (new_ids := deletion_digest(state, name)):
         return state, b""
+    recent_ids, older_ids = (
+        without_weights(np.frombuffer(own, ID_DIGEST)).tobytes()
+        for own in (state.recent_ids, state.older_ids)
+    )
     left = UserState(
         id_blocks=state.id_blocks,
-        recent_ids=state.recent_ids,
-        older_ids=state.older_ids,
+        recent_ids=recent_ids,
+        older_ids=older_ids,
         account_deleted_at=deletion.time.timestamp() if deletion.time else state.account_deleted_at,
     )
     return left.having_seen(new_ids), new_ids

@@ -24,7 +24,8 @@ from monitor.state import ID_DIGEST, UserState
 
 ID_BITS, HEAD_BITS, TAIL_BITS, WEIGHT_BITS = 0x3FFFFFF << 38, 0x3FFF << 24, 0x3FFF << 10, 0x3FF
 _TEXT_BITS = HEAD_BITS | TAIL_BITS
-_NO_ID, _DELETED = 0, 1
+_TELLING_BITS = ID_BITS | _TEXT_BITS
+_NO_ID, _DELETED = 0, WEIGHT_BITS + 1
 _END_BYTES = 8
 _NO_WEIGHT, _STEPS_PER_WEIGHT = 32, 16
 _DIGEST_SIZE = ID_DIGEST.itemsize
@@ -79,10 +80,15 @@ def versions_of(state: UserState, writing_id: str) -> list[int]:
     first = older.searchsorted(np.uint64(name & ID_BITS))
     last = older.searchsorted(np.uint64(name | _TEXT_BITS | WEIGHT_BITS), "right")
     return [
-        own & ~WEIGHT_BITS if own == name else own
+        own & _TELLING_BITS if own == name else own
         for own in recent.tolist() + older[first:last].tolist()
-        if not (own ^ name) & ID_BITS and own != name ^ _DELETED
+        if not (own ^ name) & ID_BITS and (own ^ name) & _TELLING_BITS != _DELETED
     ]
+
+
+def without_weights(digests: Hashes) -> Hashes:
+    """They still tell repeats, and say nothing of anyone's risk."""
+    return digests & np.uint64(_TELLING_BITS)
 
 
 def deletion_digest(state: UserState, deleted_id: str) -> bytes:
@@ -146,7 +152,8 @@ def _holds(recent: Hashes, older: Hashes, bits: np.uint64, sought: np.uint64) ->
 @compiled
 def _bytes_hold(recent: bytes, older: bytes, digest: bytes) -> bool:
     sought = np.frombuffer(digest, np.uint64)[0]
-    return _holds(np.frombuffer(recent, np.uint64), np.frombuffer(older, np.uint64), ~np.uint64(0), sought)
+    bits = np.uint64(_TELLING_BITS)
+    return _holds(np.frombuffer(recent, np.uint64), np.frombuffer(older, np.uint64), bits, sought)
 
 
 @inlined
@@ -158,13 +165,13 @@ def _check_row(
         head = (head ^ np.uint64(text[at])) * np.uint64(0x9E3779B97F4A7C15)
         tail = (tail ^ np.uint64(text[len(text) - 1 - at])) * np.uint64(0x9E3779B97F4A7C15)
     ends = (head >> np.uint64(26)) & np.uint64(HEAD_BITS) | (tail >> np.uint64(40)) & np.uint64(TAIL_BITS)
-    top, whole = name & np.uint64(ID_BITS), ~np.uint64(0)
+    top, bits = name & np.uint64(ID_BITS), np.uint64(_TELLING_BITS)
     digest = top | text_hash & np.uint64(_TEXT_BITS)
     is_known = _holds(recent, older, np.uint64(ID_BITS), name)
     is_repeat = is_known and (
-        _holds(recent, older, ~np.uint64(WEIGHT_BITS), digest)
-        or _holds(recent, older, whole, name ^ np.uint64(_DELETED))
-        or (not is_edit and _holds(recent, older, whole, name))
+        _holds(recent, older, bits, digest)
+        or _holds(recent, older, bits, name ^ np.uint64(_DELETED))
+        or (not is_edit and _holds(recent, older, bits, name))
     )
     return not is_repeat, is_known, digest, top | ends
 

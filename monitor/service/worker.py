@@ -156,7 +156,7 @@ class Worker:
         with transaction.pipelined(then_commit=True):
             self.users.save(transaction, locked, step, now, found.watched)
             self.following.keep(transaction, locked, step, writings)
-            deletions.erase_accounts(transaction, locked, step.accounts_deleted(writings), now)
+            deletions.erase_accounts(transaction, locked, step, writings, now)
             deletions.erase_writings(transaction, locked, step, writings)
             raised = step.standing(writings)
             alerts.add(transaction, ((locked.keys[own.user], arrivals[at], own) for at, own in raised), now)

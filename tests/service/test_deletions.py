@@ -11,11 +11,12 @@ from sqlalchemy import select
 
 from monitor.errors import MonitorError
 from monitor.messages import Erasure, Verdict
+from monitor.repeats import WEIGHT_BITS, versions_of
 from monitor.service.store import erasure, notices, schema, verdicts
 from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
 from tests.rig.service_process import read_topic
-from tests.service.harness import assert_store_equals_replay, save, serve_input, serving
+from tests.service.harness import assert_store_equals_replay, save, serve_input, serving, stored_states
 from tests.test_changes import CRISIS, START, post
 from tests.test_engine import CALM, STRUGGLE
 
@@ -133,6 +134,19 @@ def test_a_deleted_account_is_forgotten_and_its_history_raises_nothing_again(url
     assert [(alert.user, alert.k) for alert in stored_alerts(url)] == [("other", 1), ("u", 1)]
     (notice,) = map(json.loads, command("erasures").splitlines())
     assert (notice["reason"], notice["alerts"]) == ("delete-account", [])
+
+
+@pytest.mark.parametrize("cut", [1, 100])
+def test_a_deleted_accounts_digests_keep_no_weights(url, trained, serve, cut):
+    old, new = ([post(f"{part}{n}", STRUGGLE) for n in range(100)] for part in "ab")
+    history = [*old, post("7", action="delete-account"), *new]
+    serve(*history[:cut])
+    serve(*history[cut:])
+    (state,) = stored_states(url, ["u"]).values()
+    assert state == trained.engine(ALWAYS).step({}, history).states["u"]
+    weighed = [bool(digest & WEIGHT_BITS) for own in old + new for digest in versions_of(state, own.id)]
+    assert weighed == [False] * 100 + [True] * 100
+    assert serve(*history).duplicates == len(history)
 
 
 def test_an_excluded_user_is_not_scored_until_that_is_undone(url, serve, command):
