@@ -1,5 +1,7 @@
 """What the judge adds to the phrases and takes from them, and how it is fitted. Every post is invented."""
 
+import pickle
+
 import pytest
 
 from monitor.acute import Heard, Screen
@@ -50,6 +52,10 @@ def load(tmp_path):
 def test_it_hears_what_no_phrase_does(screen, phrases, text, concern):
     assert not hear(phrases, text)
     assert hear(screen, text) == Heard(concern, "likely")
+
+
+def test_a_screen_in_use_can_be_pickled(screen):
+    assert hear(screen, UNPHRASED) == hear(pickle.loads(pickle.dumps(screen)), UNPHRASED) == LIKELY
 
 
 def test_it_leaves_a_quotation_alone(screen):
