@@ -56,10 +56,8 @@ class Engine:
         users, positions, batch = by_user(writings)
         own_states = [states.get(user, NEW_USER) for user in users]
         checked = check(own_states, *batch)
-        rows, before = (
-            Rows(positions, batch, batch.writings, checked),
-            dict(zip(users, own_states, strict=True)),
-        )
+        rows = Rows(positions, batch, batch.writings, checked)
+        before = dict(zip(users, own_states, strict=True))
         changes = changes_in(own_states, batch, checked.counts & checked.id_is_known)
         if checked.counts.all() and not changes.any():
             return self._count(by_position, before, rows)
