@@ -66,5 +66,17 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(path), anchor
 
 
+def test_the_example_of_learning_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("docs/learning.md", "python")[0], found := {})
+    assert found["monitor"].forget("u1")
+
+
+def test_the_tests_that_the_guarantees_name_exist():
+    written = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs" / "guarantees.md").read_text())
+    assert named and [name for name in named if f"def {name}(" not in written] == []
+
+
 def test_the_readme_lists_every_page():
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[2:])

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import snapshot_download
 
-from monitor import MonitorError, Writing
+from monitor import Monitor, MonitorError, Writing
 from monitor.checks import check_model
 from monitor.corpora.corpus import Corpus
 from monitor.model_file import ModelFile
@@ -51,6 +51,9 @@ def test_it_conforms_holds_no_code_and_hears_words_that_training_never_saw(downl
     ]
     low, calm = model_file.engine().step({}, unseen).scores.risk
     assert low > 0.5 > calm
+    monitor = Monitor(model_file)
+    monitor.learn_one(unseen[1], True)
+    assert monitor.observe(unseen[1]).risk > calm
 
 
 def test_a_folder_is_pinned_by_its_contents(downloaded, corpus, tmp_path):
