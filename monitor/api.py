@@ -16,6 +16,7 @@ from monitor.errors import MonitorError
 from monitor.features.batches import batches
 from monitor.garbage import gc_paused
 from monitor.learning.examples import Example
+from monitor.learning.reviews import Review
 from monitor.learning.versions import Learning, Survey
 from monitor.messages import DELETIONS, Alert, Evidence, Writing, user_id
 from monitor.model_file import ModelFile
@@ -29,6 +30,8 @@ from monitor.state import UserState
 
 # Bounds the memory that a call needs beside its input and its result.
 _BATCH = 8192
+# Among fewer users, keeping the mean risk as it was would cancel most of what is taught.
+_FEWEST_SURVEYED = 30
 
 
 class Assessment(NamedTuple):
@@ -70,7 +73,8 @@ class Monitor:
     ) -> None:
         self._policy, self._acute = policy, acute
         self._learning = Learning(model_file)
-        self._untaught = engine = model_file.engine(policy, acute=acute)
+        self._surveyed = engine = self._learning.engine(model_file, policy, acute=acute)
+        self._version, self._taught_for_good = model_file, set[str]()
         self._steering = Steering(engine.policy) if capacity_of(engine.policy) else None
         self._parser = RecordParser()
         self._states: dict[str, UserState] = {}
@@ -103,23 +107,30 @@ class Monitor:
         if model_file.holds_code and not trust_code:
             raise MonitorError(f"{path}: it {HOLDS_CODE}")
         monitor = cls(model_file, policy or saved.policy, acute or saved.acute)
-        monitor._states = snapshot.states
         if steering := monitor._steering:
             steering.controllers = saved.capacity.get(steering.policy.name, {})
+        monitor._states, monitor._taught_for_good = snapshot.states, saved.taught_for_good
         monitor._learning.extend(snapshot.examples)
+        monitor._survey()
         return monitor
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, what it was taught and every user's state to a file that only you can read."""
-        model_file, examples = self._learning.base, self._learning.log
+        # So that this monitor goes on as a restored one will.
+        self._survey()
+        model_file, examples, taught = self._learning.base, self._learning.log, self._taught_for_good
         if self._learning.learner and self._learning.learner.reads_text:
-            # Its examples are texts, which are never saved.
-            model_file, examples = self._learning.version(Survey()), []
+            model_file, examples, taught = self._version, [], taught | set(map(str, self._learning.labels))
         own_policy = not isinstance(self._policy, str | None)
         name = self._policy if isinstance(self._policy, str) else None
-        settings = Settings(policy=name, own_policy=own_policy, acute=self._acute, costs=model_file.overrides)
-        if self._steering:
-            settings.capacity = {self._steering.policy.name: self._steering.controllers}
+        settings = Settings(
+            policy=name,
+            own_policy=own_policy,
+            acute=self._acute,
+            costs=model_file.overrides,
+            taught_for_good=taught,
+            capacity={self._steering.policy.name: self._steering.controllers} if self._steering else {},
+        )
         Snapshot(settings, model_file.to_bytes(), examples, self._states).save(path)
 
     def learn_one(self, writing: Writing | Mapping[str, Any], label: bool) -> None:
@@ -145,11 +156,32 @@ class Monitor:
 
     @cached_property
     def _engine(self) -> Engine:
-        if not self._learning.log:
-            return self._untaught
-        # A version's own name is a hash of all its weights, which takes longer than learning one writing.
-        name = f"{self._untaught.version}+{len(self._learning.log)}"
-        return replace(self._untaught, model=self._learning.version(Survey()).model, version=name)
+        if self._learning.is_due:
+            self._survey()
+        if not (self._learning.learner and self._learning.log):
+            return self._surveyed
+        # A survey takes far longer than learning one writing, so the last one serves for the next few.
+        model = replace(self._version, trained=self._learning.learner.model()).model
+        return replace(
+            self._surveyed, model=model, version=f"{self._learning.base.version}+{len(self._learning.log)}"
+        )
+
+    def _survey(self) -> None:
+        learning, states, survey = self._learning, self._states, Survey()
+        if len(states) >= _FEWEST_SURVEYED:
+            reviews = {
+                user: Review(learning.labels[user], states[user])
+                for user in map(str, learning.labels)
+                if user in states
+            }
+            survey = Survey.of(states, reviews, learning.base.budget(self._policy))
+        self._version = learning.version(survey)
+        self._surveyed = replace(
+            learning.engine(self._version, self._policy, acute="off"),
+            screen=self._surveyed.screen,
+            deployment=self._surveyed.deployment,
+        )
+        vars(self).pop("_engine", None)
 
     def _unlearn(self, user: str) -> None:
         if user in self._learning.labels:
@@ -199,6 +231,12 @@ class Monitor:
         name = user_id(user)
         known = self._states.pop(name, NEW_USER).k > 0 or name in self._learning.labels
         self._unlearn(name)
+        if name in self._taught_for_good:
+            self._taught_for_good.remove(name)
+            raise MonitorError(
+                "The user's state is dropped, but this model learned from their text before it was saved, "
+                "and cannot unlearn that. Load the trained model file, and teach it again without them."
+            )
         return known
 
     def _valid(self, item: Writing | Mapping[str, Any]) -> Sequence[Writing]:

@@ -1,6 +1,5 @@
 """From scored writings to alerts: each user's case is followed, and the alerts that are due are made."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ from monitor.cases import Statement, follow, follow_acute
 from monitor.features.batches import Batch
 from monitor.messages import Alert, Reason, Writing, web_link
 from monitor.models.base import Model
+from monitor.peaks import Baseline, Peak
 from monitor.policies.base import passes
 from monitor.state import UserState
 from monitor.steps import Step
@@ -25,8 +25,7 @@ class Decider:
     policy_name: str
     version: str
     deployment: str
-    lift: float
-    spread: float
+    baseline: Baseline | None
 
     def follow_case(
         self, state: UserState, writing: Writing, weight: float, threshold: float
@@ -70,10 +69,8 @@ class Decider:
             after[user] = state._replace(case=case, peak=peak)
         return alerts
 
-    def _peak(self, peak: float, risk: float, threshold: float) -> float:
-        if not 0 < threshold <= risk < 1:
-            return peak
-        return max(peak, self.lift + math.log(risk / (1 - risk) * (1 - threshold) / threshold) / self.spread)
+    def _peak(self, peak: Peak | None, risk: float, threshold: float) -> Peak | None:
+        return self.baseline.higher(peak, risk, threshold) if self.baseline and risk >= threshold else peak
 
     def follow_acute(
         self, state: UserState, writing: Writing, heard: Heard, k: int, risk: float, threshold: float

@@ -13,6 +13,7 @@ from monitor.changes import admit
 from monitor.deciding import Decider
 from monitor.messages import Alert, Writing
 from monitor.models.base import Model
+from monitor.peaks import Baseline
 from monitor.policies.base import Policy, Scores
 from monitor.policies.curve import FixedPolicy
 from monitor.policies.recent import window_of, with_recent_risks
@@ -37,9 +38,7 @@ class Engine:
     deployment: str = ""
     """Goes into each alert's id, so that a verdict meant for one deployment closes no alert of another."""
     screen: Screen | None = None
-    lift: float = 0.0
-    spread: float = 1.0
-    """What verdicts have done to the policy: see `LearningSummary`. Peaks are kept as if they had not."""
+    baseline: Baseline | None = None
     _by_k: dict[int, list[float]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def step(
@@ -142,7 +141,7 @@ class Engine:
 
     @cached_property
     def _decider(self) -> Decider:
-        return Decider(self.model, self.policy.name, self.version, self.deployment, self.lift, self.spread)
+        return Decider(self.model, self.policy.name, self.version, self.deployment, self.baseline)
 
 
 def score(model: Model, states: Mapping[str, UserState], writings: Sequence[Writing]) -> Step:

@@ -18,6 +18,7 @@ from monitor.models.base import Model
 from monitor.models.kinds import CODE, find_kind
 from monitor.models.rebased import Rebased
 from monitor.odds import log_odds
+from monitor.peaks import Baseline
 from monitor.policies.base import DecisionProtocol, Policy
 from monitor.policies.budget import BudgetFit
 from monitor.policies.capacity import CapacityPolicy
@@ -281,9 +282,14 @@ class ModelFile:
         self, policy: str | Policy | None = None, deployment: str | None = None, acute: str | None = None
     ) -> Engine:
         """`acute` is a file of phrases for the acute screen, or "off". The default is the built-in ones."""
-        moved = self.learned if self.budget(policy) else NOTHING_LEARNED
+        learned, budget = self.learned, self.budget(policy)
+        baseline = (
+            Baseline(f"{learned.base or self.version}@{budget}", learned.lift, learned.spread)
+            if budget
+            else None
+        )
         names = self.version, deployment or self.version
-        return Engine(self.model, self.policy(policy), *names, load_screen(acute), moved.lift, moved.spread)
+        return Engine(self.model, self.policy(policy), *names, load_screen(acute), baseline)
 
     def cautions(self, policy: str | Policy | None = None) -> list[str]:
         """What whoever picks this policy should be told."""

@@ -26,6 +26,8 @@ class Settings(BaseModel):
     costs: Costs
     capacity: dict[str, dict[int, Controller]] = {}
     """What `capacity@N` remembers, under that policy's name."""
+    taught_for_good: set[str]
+    """The users whom the saved model has learned from by their text, which is not saved."""
 
 
 class _Index(BaseModel):

@@ -12,6 +12,7 @@ from xxhash import xxh3_64_digest
 
 from monitor.cases import Acute, Case, Statement
 from monitor.messages import Writing, web_link
+from monitor.peaks import Peak
 
 STATE_SCHEMA = 2
 ID_DIGEST = np.dtype("<u8")
@@ -57,8 +58,8 @@ class UserState(NamedTuple):
     """None until the acute screen has."""
     account_deleted_at: float = 0.0
     """The Unix time at which the user deleted their account, or 0. Nothing older counts."""
-    peak: float = 0.0
-    """The most by which the risk ever passed the model file's own threshold, in log-odds."""
+    peak: Peak | None = None
+    """Kept only under a policy with a budget."""
     deleted: int = 0
     """How many writings behind the evidence were deleted. With any, it is never shown or learned from."""
 
@@ -150,7 +151,7 @@ class UserState(NamedTuple):
             Case(*_CASE.unpack_from(body, case_at)) if ids_at > case_at else None,
             acute,
             account_deleted_at,
-            peak,
+            peak and Peak(*peak),
             deleted,
         )
 

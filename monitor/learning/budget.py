@@ -42,15 +42,21 @@ def needed_lift(peaks: Floats, false: Floats, budget: float) -> float:
     return float(peaks[too_many & mostly_false].max(initial=0))
 
 
-def chance_of_false(peaks: Floats, reviewed_peaks: Floats, rejected: Bools) -> Floats:
-    """For alerted users with no verdict. Reviewers may take the most urgent first, so like is judged by like.
+def chance_of_false(peaks: Floats, answered: Floats, rejected: Bools) -> Floats:
+    """For alerted users with no verdict, by the peaks of those who have one.
 
-    >>> chance_of_false(np.array([0.5, 9.0]), np.arange(60.0) / 10, np.arange(60) < 30).tolist()
+    Reviewers may take the most urgent first, so like is judged by like. But if it is the high peaks that go
+    unanswered, reviewers are leaving open the cases that worry them, and none is taken for false.
+
+    >>> answered = np.arange(60.0)
+    >>> chance_of_false(np.array([5.0, 55.0]), answered, answered < 30).tolist()
     [1.0, 0.0]
+    >>> chance_of_false(np.array([40.0, 70.0]), answered, answered < 60).tolist()
+    [0.0, 0.0]
     """
-    if len(rejected) < NEIGHBOURS:
+    if len(answered) < NEIGHBOURS or (peaks > np.median(answered)).sum() > 0.65 * len(peaks):
         return np.zeros(len(peaks))
-    order = np.lexsort((rejected, reviewed_peaks))
+    order = np.lexsort((rejected, answered))
     totals = np.append(0, rejected[order].cumsum())
-    ends = (reviewed_peaks[order].searchsorted(peaks) + NEIGHBOURS // 2).clip(NEIGHBOURS, len(order))
+    ends = (answered[order].searchsorted(peaks) + NEIGHBOURS // 2).clip(NEIGHBOURS, len(order))
     return np.asarray((totals[ends] - totals[ends - NEIGHBOURS]) / NEIGHBOURS)

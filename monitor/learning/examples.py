@@ -28,18 +28,26 @@ def from_verdict(user: Hashable, review: Review) -> Example:
     return Example(user, review.at_risk, b"" if review.state.deleted else review.state.evidence)
 
 
+def alerted_again(step: Step, until: Mapping[str, int]) -> set[str]:
+    """A verdict stands only until its user's next alert. What they write from then on is yet to be judged."""
+    return {alert.user for _, alert in step.raised() if alert.user in until}
+
+
 def from_writings(
     learner: Learner | None, step: Step, writings: Sequence[Writing], until: Mapping[str, int]
 ) -> list[Example]:
     """Of the writings that a verdict stands for, in the feed's order. `until` has each user's last k."""
     if not (learner and until):
         return []
+    alerted_at = {alert.user: position for position, alert in reversed(step.raised())}
     positions = sorted(
         step.positions[row]
         for owner, user in enumerate(step.states)
         if user in until
         for row in range(*step.bounds[owner : owner + 2])
-        if step.scores.k[row] <= until[user] and step.scores.informative[row]
+        if step.scores.k[row] <= until[user]
+        and step.scores.informative[row]
+        and step.positions[row] < alerted_at.get(user, len(writings))
     )
     chosen = [writings[position] for position in positions]
     features = learner.features(chosen) if chosen else ()

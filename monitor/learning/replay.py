@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from heapq import nsmallest
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +13,9 @@ from monitor.evaluation.replay import Replayed, replayed
 from monitor.evaluation.tracing import since_deletion
 from monitor.evaluation.trajectories import Trajectories
 from monitor.learning.audit import AUDIT_AT, MOST_AUDITED, draw
-from monitor.learning.examples import LEARNED_WRITINGS, from_verdict, from_writings
+from monitor.learning.examples import LEARNED_WRITINGS, alerted_again, from_verdict, from_writings
 from monitor.learning.reviews import Review, opens_case, review
-from monitor.learning.versions import MOST_SAMPLED, Learning, Survey
+from monitor.learning.versions import Learning, Survey
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.models.base import Model
@@ -27,8 +26,6 @@ from monitor.state import UserState
 from monitor.steps import Step
 
 BATCH = 512
-GROWTH = 1.02
-"""The service goes by the clock. Replay makes a version once the log has grown by this factor."""
 
 
 @dataclass
@@ -55,7 +52,6 @@ class Simulation:
 
     def play(self, writings: Sequence[Writing]) -> Iterator[tuple[Sequence[Writing], Step, ModelFile]]:
         """Each step, and the version that made it. Verdicts that are still owed at the end come then."""
-        learned_from = 0
         for start in range(0, len(writings), BATCH):
             batch = writings[start : start + BATCH]
             while batch:
@@ -64,8 +60,7 @@ class Simulation:
                 for user, state in step.states.items():
                     while self._due.get(user, state.k + 1) <= state.k:
                         self.review(user)
-            if not learned_from <= len(self.learning.log) <= GROWTH * learned_from:
-                learned_from = len(self.learning.log)
+            if self.learning.is_due:
                 self.publish()
         while self._due:
             self.review(next(iter(self._due)))
@@ -80,6 +75,8 @@ class Simulation:
             step = self._engine.step(self.states, writings)
         self.states |= step.states
         self.learning.extend(from_writings(self.learning.learner, step, writings, self._until))
+        for user in alerted_again(step, self._until):
+            del self._until[user]
         for user in {writings[position].user for position in step.deletions}:
             self.learning.withdraw(user)
             self._until.pop(user, None)
@@ -104,11 +101,7 @@ class Simulation:
             self.learning.extend([from_verdict(user, own)])
 
     def publish(self) -> None:
-        sample = [
-            (self.states[user], self.reviews.get(user)) for user in nsmallest(MOST_SAMPLED, self.states, draw)
-        ]
-        reviewed = [(self.states[user], own) for user, own in self.reviews.items()][-MOST_SAMPLED:]
-        self._use(self.learning.version(Survey(sample, reviewed, self.base.budget(self.policy))))
+        self._use(self.learning.version(Survey.of(self.states, self.reviews, self.base.budget(self.policy))))
 
     def _use(self, version: ModelFile) -> None:
         self.serving, self._engine = version, self.learning.engine(version, self.policy, acute=self.acute)

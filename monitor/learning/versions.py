@@ -1,19 +1,22 @@
 """The learner that the service, replay and `Monitor` share: examples go in, and versions come out."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from heapq import nsmallest
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from monitor.arrays import Bools, Floats
 from monitor.engine import Engine
+from monitor.learning.audit import draw
 from monitor.learning.budget import chance_of_false, moved, needed_lift
 from monitor.learning.examples import AFTER_TRIMMING, MOST_EXAMPLES, Example
 from monitor.learning.reviews import Review
 from monitor.model_file import LearningSummary, ModelFile
 from monitor.models.base import present_log_odds
 from monitor.odds import probability
+from monitor.peaks import Baseline
 from monitor.policies.base import Policy
 from monitor.state import UserState
 
@@ -30,6 +33,14 @@ class Survey(NamedTuple):
     budget: float | None = None
     """That of the policy in use, if it has one."""
 
+    @classmethod
+    def of(
+        cls, states: Mapping[str, UserState], reviews: Mapping[str, Review], budget: float | None
+    ) -> "Survey":
+        """For users in memory. `reviews` has the latest last."""
+        sample = [(states[user], reviews.get(user)) for user in nsmallest(MOST_SAMPLED, states, draw)]
+        return cls(sample, [(states[user], own) for user, own in reviews.items()][-MOST_SAMPLED:], budget)
+
 
 class Learning:
     """Follows a log of examples from its start. To unlearn, it follows the log again without some of them."""
@@ -38,6 +49,7 @@ class Learning:
         """A log in memory is kept here, and may hold writings. The store's log never holds text."""
         self.base, self._in_memory = base, in_memory
         self._restart([])
+        self._versioned_at = 0
 
     def extend(self, examples: Iterable[Example]) -> None:
         for example in examples:
@@ -51,21 +63,33 @@ class Learning:
                 learn(user, features, self.labels[user])
                 self._has_learned |= bool(features)
         if len(self.log) > MOST_EXAMPLES:
-            self._restart(self.log[-AFTER_TRIMMING:])
+            kept = self.log[-AFTER_TRIMMING:]
+            labels = {own.user: own.at_risk for own in self.log[:-AFTER_TRIMMING] if own.at_risk is not None}
+            unlabelled = {own.user: own.at_risk is None for own in reversed(kept)}
+            self._restart(
+                [Example(user, labels.get(user), b"") for user in unlabelled if unlabelled[user]] + kept
+            )
 
     def engine(self, version: ModelFile, policy: str | Policy | None, **options: Any) -> Engine:
         """For the base or a version of it. Peaks are measured from the base, even if that was learned."""
         engine = version.engine(policy, **options)
-        return replace(engine, lift=0.0, spread=1.0) if version.version == self.base.version else engine
+        if engine.baseline and version.version == self.base.version:
+            return replace(engine, baseline=self._baseline(version.budget(policy)))
+        return engine
+
+    @property
+    def is_due(self) -> bool:
+        """Whether a log in memory has changed by a fiftieth since the last version."""
+        return not self._versioned_at <= len(self.log) <= 1.02 * self._versioned_at
 
     def withdraw(self, user: Hashable) -> None:
         if user in self.labels:
             self._restart([example for example in self.log if example.user != user])
 
     def version(self, survey: Survey) -> ModelFile:
-        """The base with what has been learned. With an empty survey, the labels are taken on trust."""
-        base, model, lift = self.base, self.base.trained, _lift(survey)
-        shift, spread, means = 0.0, 1.0, (0.0, 0.0)
+        """The base with what has been learned. With an empty survey, no threshold is re-set."""
+        base, model, lift = self.base, self.base.trained, _lift(survey, self._baseline(survey.budget))
+        shift, spread, means, self._versioned_at = 0.0, 1.0, (0.0, 0.0), len(self.log)
         if self.learner and self._has_learned:
             reference, at_risk = _reference(survey)
             model = self.learner.model(reference)
@@ -109,12 +133,15 @@ class Learning:
         )
         return f"{learned} This model {cause}, so they can only raise the thresholds of budget@A."
 
+    def _baseline(self, budget: float | None) -> Baseline:
+        return Baseline(f"{self.base.version}@{budget}")
+
     def _restart(self, log: list[Example]) -> None:
         learner = self.base.trained.learner()
         self.learner = learner if learner and (self._in_memory or not learner.reads_text) else None
         self.log: list[Example] = []
         self.labels: dict[Hashable, bool] = {}
-        self._has_learned = False
+        self._has_learned, self._versioned_at = False, -1
         self.extend(log)
 
 
@@ -135,22 +162,27 @@ def _keeping_mean_risk(before: Floats, after: Floats) -> float:
     """
     from scipy.optimize import brentq
 
+    if np.array_equal(before, after):
+        return 0.0
     return float(brentq(lambda shift: (probability(after + shift) - probability(before)).mean(), -99, 99))
 
 
 def _spread(log_odds: Floats) -> float:
-    """The standard deviation, kept from 0 so that a tiny or uniform sample moves no threshold far."""
-    return float(np.sqrt(0.05 + (log_odds.var() if len(log_odds) else 0)))
+    """The standard deviation as the upper half shows it, since alerts come from there.
+
+    It is kept from 0, so that a tiny or uniform sample moves no threshold far.
+    """
+    above = np.maximum(log_odds - log_odds.mean(), 0) if len(log_odds) else np.zeros(1)
+    return float(np.sqrt(0.05 + 2 * (above**2).mean()))
 
 
-def _lift(survey: Survey) -> float:
-    answered = np.array([(own.peak, not review.at_risk) for own, review in survey.reviewed if own.peak])
+def _lift(survey: Survey, baseline: Baseline) -> float:
+    heights = ((baseline.height(own.peak), not review.at_risk) for own, review in survey.reviewed)
+    answered = np.array([own for own in heights if own[0]])
     if not (survey.budget and len(answered) and survey.sample):
         return 0.0
-    peaks = np.array([own.peak for own, _ in survey.sample])
-    guessed = np.where(peaks > 0, chance_of_false(peaks, answered[:, 0], answered[:, 1] > 0), 1)
-    false = [
-        not review.at_risk if review else guess
-        for (_, review), guess in zip(survey.sample, guessed, strict=True)
-    ]
-    return needed_lift(peaks, np.array(false, float), survey.budget)
+    peaks = np.array([baseline.height(own.peak) for own, _ in survey.sample])
+    false = np.array([not (review and review.at_risk) for _, review in survey.sample], float)
+    waiting = (peaks > 0) & [review is None for _, review in survey.sample]
+    false[waiting] = chance_of_false(peaks[waiting], answered[:, 0], answered[:, 1] > 0)
+    return needed_lift(peaks, false, survey.budget)

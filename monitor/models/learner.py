@@ -28,9 +28,9 @@ class Learner(ABC):
         """Learn from the evidence on which a verdict was given, if that tells what the user wrote."""
 
     @abstractmethod
-    def model(self, reference: Sequence[bytes] = ()) -> "Model":
+    def model(self, reference: Sequence[bytes] | None = None) -> "Model":
         """The model so far.
 
         `reference` is the evidence of a random sample of users. With it, a learner may limit how far labels
-        that it has reason to doubt move the model.
+        that it has reason to doubt move the model. None stands for the sample that was last given.
         """

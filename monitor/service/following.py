@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from monitor.engine import NEW_USER, Engine
 from monitor.learning.audit import draw
-from monitor.learning.examples import from_writings
+from monitor.learning.examples import alerted_again, from_writings
 from monitor.learning.versions import Learning
 from monitor.messages import Writing
 from monitor.model_file import ModelFile, load_screen
@@ -57,7 +57,10 @@ class Following:
         examples.append(
             transaction, [own._replace(user=locked.keys[str(own.user)]) for own in found], self.base_number
         )
+        if alerted := alerted_again(step, locked.follow_until):
+            examples.stop_following(transaction, [locked.keys[user] for user in alerted])
         if step.deletions:
+            # Any of a user's examples may hold the terms of a writing that they have deleted.
             examples.withdraw(transaction, list({locked.keys[writings[at].user] for at in step.deletions}))
 
     def _use(self, version: ModelFile) -> None:

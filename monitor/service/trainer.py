@@ -24,6 +24,8 @@ from monitor.service.store.survey import survey
 log = logging.getLogger(__name__)
 
 LOOK_SECONDS = 1
+REST = 10
+"""After reading a long log anew, a running trainer waits so many times as long before it does so again."""
 
 
 class Follower:
@@ -33,7 +35,7 @@ class Follower:
     _known: Prefix
 
     def __init__(self, store: Store, base: ModelFile) -> None:
-        self._store, self._base = store, base
+        self._store, self._base, self.rests_until = store, base, 0.0
         self._restart()
 
     def publish(self, line: versions.Line, last: int, go_on: Callable[[], bool]) -> tuple[str | None, str]:
@@ -64,13 +66,17 @@ class Follower:
 
     def _follow(self, last: int, go_on: Callable[[], bool]) -> bool:
         with self._store.reading() as transaction:
-            if examples.prefix(transaction, self._known.last) != self._known:
-                self._restart()
+            is_stale = examples.prefix(transaction, self._known.last) != self._known
+        if (started := time.monotonic()) >= self.rests_until and is_stale:
+            self._restart()
+        from_start = not self._known.length
         for new, known in examples.read(self._store, self._base.trained.space, self._known, last):
             self._learning.extend(new)
             self._known = known
             if not go_on():
                 return False
+        if from_start and (seconds := time.monotonic() - started) > LOOK_SECONDS:
+            self.rests_until = started + REST * seconds
         return True
 
     def _restart(self) -> None:
@@ -108,6 +114,7 @@ class Trainer:
         """Learn from the whole log at once."""
         with self._store.reading() as transaction:
             self._settled = examples.prefix(transaction).last
+        self._follower.rests_until = 0
         self._look(lambda: not stop.is_set(), 0)
 
     def _look(self, go_on: Callable[[], bool], interval: float) -> None:

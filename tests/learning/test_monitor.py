@@ -2,11 +2,13 @@
 
 import stat
 
+import numpy as np
 import pytest
 from river import feature_extraction, naive_bayes
 
 from monitor import Monitor, MonitorError
 from monitor.corpora.invented import invent_corpus
+from monitor.learning import versions
 from monitor.model_file import ModelFile
 from monitor.training.train import train
 
@@ -68,6 +70,42 @@ def test_a_restored_monitor_goes_on_as_the_first_does(model_file, invented_test,
     assert list(go(restored, writings[40:])) == list(go(first, writings[40:]))
     assert not any(own.text.encode() in saved.read_bytes() for own in writings if len(own.text) > 40)
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("observed", [True, False])
+def test_many_true_labels_neither_flood_nor_silence(small, invented_train, invented_test, observed):
+    def alerted(monitor):
+        renamed = [own.model_copy({"user": f"new {own.user}"}) for own in invented_test.writings]
+        users = {own.user[4:] for own in monitor.observe_many(renamed) if own.risk >= own.threshold}
+        labels = invented_test.labels
+        return [np.mean([user in users for user in labels if labels[user] == side]) for side in (True, False)]
+
+    monitor = Monitor(small)
+    for writing in invented_train.writings[:1500]:
+        if observed:
+            monitor.observe(writing)
+        monitor.learn_one(writing, invented_train.labels[writing.user])
+    recall, false = alerted(monitor)
+    assert recall > 0.6 * alerted(Monitor(small))[0] and false < 0.2
+
+
+def test_a_full_log_keeps_its_users_labels(small, monkeypatch):
+    monkeypatch.setattr(versions, "MOST_EXAMPLES", 8)
+    monkeypatch.setattr(versions, "AFTER_TRIMMING", 4)
+    monitor = Monitor(small)
+    before = risk(monitor)
+    for _ in range(8):
+        monitor.learn_one({"user": "teacher", "text": TEXT}, True)
+    assert risk(monitor) > before
+    assert monitor.forget("teacher") and risk(monitor) == before
+
+
+def test_a_saved_pipeline_says_that_it_cannot_unlearn(pipeline, tmp_path):
+    monitor = Monitor(pipeline)
+    monitor.learn_one({"user": "teacher", "text": TEXT}, True)
+    monitor.save(tmp_path / "saved")
+    with pytest.raises(MonitorError, match="cannot unlearn"):
+        Monitor.load(tmp_path / "saved", trust_code=True).forget("teacher")
 
 
 def test_mistakes_are_named(small, pipeline, tmp_path):

@@ -78,7 +78,7 @@ def test_verdicts_improve_ranking_and_risks_within_the_budget(small, feed, unsee
     before, after = measured(small, unseen), measured(version, unseen)
     assert after["auc"] > before["auc"] + 0.01
     assert after["brier"] < before["brier"]
-    assert after["recall"] > before["recall"]
+    assert after["recall"] / after["false"] > before["recall"] / before["false"] and after["recall"] > 0.35
     assert 0.005 < after["false"] < 0.08
     check_model(version)
 
@@ -106,6 +106,28 @@ def test_the_budget_gives_way_where_most_alerts_are_confirmed():
     peaks = np.concatenate([np.zeros(100), np.linspace(0.1, 5, 100)])
     assert needed_lift(peaks, np.where(peaks > 0, 0.3, 1), 0.05) == 0
     assert needed_lift(peaks, np.where(peaks > 0, 0.7, 1), 0.05) > 4
+
+
+def test_reviewers_who_only_dismiss_do_not_silence_a_forum():
+    forum, unseen = (invent_corpus(users=600, seed=seed) for seed in (8, 9))
+    at_risk = [user for user in forum.labels if forum.labels[user]]
+    forum = forum.subset({*at_risk, *[user for user in forum.labels if not forum.labels[user]][:150]})
+    loose = loosened(train(invent_corpus(users=160, seed=1)))
+    dismissed = {user: False for user in alerted_users(loose, forum) if not forum.labels[user]}
+    assert len(dismissed) >= 30
+    assert measured(reviewed_afterwards(loose, forum, dismissed), unseen)["recall"] > 0.7
+
+
+def test_peaks_under_another_model_or_budget_raise_no_threshold(small, feed):
+    loose = loosened(small)
+    simulation = Simulation(loose, None, feed.labels, 0, 0, "off")
+    for user in {alert.user for alert in simulation.score(feed.writings).alerts.values()}:
+        simulation.review(user)
+
+    def lift(base, budget):
+        return Learning(base).version(Survey.of(simulation.states, simulation.reviews, budget)).learned.lift
+
+    assert lift(loose, 0.05) > 0 == lift(loose, 0.04) == lift(small, 0.05)
 
 
 def test_no_risk_alone_pushes_look_alikes_down(small, feed):

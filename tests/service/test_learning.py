@@ -260,6 +260,20 @@ def test_versions_and_examples_do_not_pile_up(url, command, trained, halves, ans
     assert [command("rollback").split()[1] for _ in range(3)] == kept[-2::-1]
 
 
+def test_a_verdict_stands_only_until_the_next_alert_and_the_other_one_withdraws_it(write, url):
+    def labels():
+        with open_store(url) as store, store.reading() as transaction:
+            return transaction.execute(select(schema.examples.c.at_risk).order_by("number")).scalars().all()
+
+    write(CALM)
+    give(url, [Verdict(user="u", verdict="no-risk")])
+    write(CALM, DISCLOSURE, CALM)
+    last = write(CALM)[-1]
+    assert labels() == [False, None]
+    give(url, [Verdict(user="u", verdict="risk", alert=last.id)])
+    assert labels() == [True]
+
+
 def test_a_late_copy_of_a_verdict_neither_closes_a_newer_alert_nor_undoes_a_correction(write, url):
     write(DISCLOSURE)
     no_risk = Verdict(user="u", verdict="no-risk")

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from monitor.models.linear.model import LinearModel
 
 # These were chosen by cross-validation on training users.
-RATE = 0.3
-VERDICT_WEIGHT = 4.0
+RATE, INTERCEPT_RATE = 0.15, 0.1
+VERDICT_WEIGHT = 10.0
 """The evidence at a verdict counts as much as this many later writings."""
 MOST_BALANCING = 10
 """The rarer label weighs more, up to this many times."""
@@ -35,7 +35,8 @@ MOST_USERS = 2000
 """So many of the latest users are remembered, to continue their tallies and to test their labels."""
 FREE_SPREAD = 0.3
 """Unproven labels may spread users' log-odds by this share of the model's own spread."""
-LEAST_SPREAD = 0.5
+LEAST_SPREAD, MOST_SPREAD = 0.5, 1.2
+"""In log-odds. Each user gives many like examples, so a wider correction would be too sure of itself."""
 LEAST_AGREEMENT = -0.2
 """Labels that correlate with the model less than this may have been given the wrong way round."""
 
@@ -60,6 +61,8 @@ class TallyLearner(Learner):
     _seen: list[float] = field(default_factory=lambda: [0.0, 0.0])
     """The weight so far of each label."""
     _intercept: float = 0.0
+    _usual: Floats | None = None
+    _trust: float = 1.0
 
     reads_text = False
 
@@ -84,17 +87,17 @@ class TallyLearner(Learner):
             log_odds = present_log_odds(self.base, [evidence]).item()
             self._learn(user, _User(tally, log_odds - by_words, at_risk), log_odds, VERDICT_WEIGHT)
 
-    def model(self, reference: Sequence[bytes] = ()) -> Model:
+    def model(self, reference: Sequence[bytes] | None = None) -> Model:
         learned = self._regression.weights
         correction = np.zeros(len(self.words.tallier.scales))
         correction[np.fromiter(learned, np.int64)] = np.fromiter(learned.values(), float)
-        strength = np.ones(STAGES)
-        if reference and self._users:
-            correction, strength = self._restrained(correction, reference), STRENGTH
+        if reference is not None:
+            self._usual, self._trust = self._restraint(correction, reference)
+        correction = self._trust * _apart_from(self._usual, correction)
         tallier, calibration = self.words.tallier, self.words.calibration
         # Each column of the new weights holds one stage's whole sum, so a version scores as fast as its base.
         slopes, offsets = calibration.coefficients[:, :-1].T, calibration.coefficients[:, -1]
-        weights = (tallier.weights @ slopes + np.outer(correction, strength)).astype(np.float32)
+        weights = (tallier.weights @ slopes + np.outer(correction, STRENGTH)).astype(np.float32)
         return self.with_words(
             replace(
                 self.words,
@@ -108,7 +111,7 @@ class TallyLearner(Learner):
         # river takes a second to import, which a worker that only makes features never spends.
         from river import linear_model, optim
 
-        return linear_model.LogisticRegression(optim.SGD(RATE), intercept_lr=RATE)
+        return linear_model.LogisticRegression(optim.SGD(RATE), intercept_lr=INTERCEPT_RATE)
 
     def _add(self, tally: bytes, terms: Indices) -> tuple[bytes, float, bool]:
         one = np.arange(2)
@@ -121,11 +124,11 @@ class TallyLearner(Learner):
         self._seen[now.at_risk] += weight
         weight *= min(sum(self._seen) / self._seen[now.at_risk], MOST_BALANCING)
         # river has no offset, so the model's own log-odds ride on the intercept.
-        self._regression.intercept = start = self._intercept + log_odds
+        self._regression.intercept = self._intercept + log_odds
         self._regression.learn_one(
             dict(zip(terms.tolist(), values.tolist(), strict=True)), now.at_risk, weight
         )
-        self._intercept += (self._regression.intercept - start) / weight
+        self._intercept = self._regression.intercept - log_odds
         self._users.pop(user, None)
         self._users[user] = now
         if len(self._users) > MOST_USERS:
@@ -141,22 +144,38 @@ class TallyLearner(Learner):
         parts = np.concatenate(values), np.concatenate(terms), np.cumsum([0, *map(len, terms)])
         return csr_array(parts, shape=(len(tallies), len(self.words.tallier.scales)))
 
-    def _restrained(self, correction: Floats, reference: Sequence[bytes]) -> Floats:
-        """Leaves the usual user's score alone, and others' nearly so until the labels prove consistent."""
-        sample = self._matrix(list(map(self.tally_of, reference)))
+    def _restraint(self, correction: Floats, reference: Sequence[bytes]) -> tuple[Floats | None, float]:
+        """The usual user's features, whose score must stay, and the share of the correction to apply."""
+        controls = [own.tally for own in self._users.values() if not own.at_risk]
+        if reference and self._users:
+            sample = self._matrix(list(map(self.tally_of, reference)))
+            allowed = self._allowed_spread(sample, present_log_odds(self.base, reference))
+        elif controls and all(self._seen):
+            # With no sample the controls stand in for one, unless that would cancel all that was taught.
+            sample, allowed = self._matrix(controls), LEAST_SPREAD
+        else:
+            return None, 1.0
         usual = sample.mean(axis=0)
-        correction = correction - usual * (correction @ usual) / max(usual @ usual, 1e-9)
+        spread = float(STRENGTH[-1] * (sample @ _apart_from(usual, correction)).std())
+        return usual, min(1, allowed / max(spread, 1e-9))
 
-        before = present_log_odds(self.base, reference)
+    def _allowed_spread(self, sample: "csr_array", log_odds: Floats) -> float:
+        """How widely the correction may spread a sample's scores. It grows as the labels prove consistent."""
         labelled = self._matrix([own.tally for own in self._users.values()])
         proof, direction = _consistency(labelled, np.array([own.at_risk for own in self._users.values()]))
-        along, apart = sample @ direction, before - before.mean()
+        along, apart = sample @ direction, log_odds - log_odds.mean()
         if apart @ along < LEAST_AGREEMENT * np.linalg.norm(apart) * np.linalg.norm(along - along.mean()):
             proof = 0
-        allowed = (FREE_SPREAD + max(proof - 2, 0) / 2) * max(before.std(), LEAST_SPREAD)
-        return np.asarray(
-            correction * min(1, allowed / max(STRENGTH[-1] * (sample @ correction).std(), 1e-9))
+        return min(
+            (FREE_SPREAD + max(proof - 2, 0) / 2) * max(float(log_odds.std()), LEAST_SPREAD), MOST_SPREAD
         )
+
+
+def _apart_from(usual: Floats | None, correction: Floats) -> Floats:
+    """The part of a correction that does not change the score of these features."""
+    if usual is None:
+        return correction
+    return np.asarray(correction - usual * (correction @ usual) / max(usual @ usual, 1e-9))
 
 
 def _consistency(tallies: "csr_array", labels: Bools) -> tuple[float, Floats]:

@@ -79,7 +79,7 @@ class EncoderLearner(Learner):
             self._regression.intercept = float(embedding @ self.base.weights + self.base.intercept)
             self._regression.learn_one(dict(enumerate(embedding.tolist())), at_risk)
 
-    def model(self, reference: Sequence[bytes] = ()) -> EncoderModel:
+    def model(self, reference: Sequence[bytes] | None = None) -> EncoderModel:
         learned = self._regression.weights
         correction = [learned.get(at, 0) for at in range(len(self.base.weights))]
         return replace(self.base, weights=self.base.weights + correction)

@@ -58,7 +58,7 @@ class RiverLearner(Learner):
         if says_something(text := full_text(features)):
             self._model.estimator.learn_one(text, at_risk)
 
-    def model(self, reference: Sequence[bytes] = ()) -> EstimatorModel:
+    def model(self, reference: Sequence[bytes] | None = None) -> EstimatorModel:
         return self._model
 
     @cached_property

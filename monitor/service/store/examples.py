@@ -1,6 +1,7 @@
 """The log of examples. Workers and verdicts append to it as they commit, and the trainer follows it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from secrets import randbits
 from typing import NamedTuple
 
 from sqlalchemy import delete, func, select, update
@@ -19,25 +20,28 @@ class Prefix(NamedTuple):
 
     last: int = 0
     length: int = 0
-    at_risk: int = 0
-    """The sum of the numbers of the verdicts of `risk`."""
+    stamp: int = 0
+    """The sum of the random numbers that verdicts get when they are given or corrected."""
 
 
 def append(transaction: Transaction, new: Iterable[Example], model: int) -> None:
     """Each example's user is that user's key."""
-    transaction.insert(examples, ("user_key", "at_risk", "features", "model"), [(*own, model) for own in new])
+    rows = [(*own, model, 0 if own.at_risk is None else randbits(31)) for own in new]
+    transaction.insert(examples, ("user_key", "at_risk", "features", "model", "stamp"), rows)
 
 
 def correct(transaction: Transaction, key: bytes, at_risk: bool) -> None:
-    """Relabel a user's latest verdict, and so the writings that followed it."""
+    """Relabel a user's verdicts, and so the writings that followed them."""
     own = examples.c.user_key == key, examples.c.at_risk.is_not(None)
-    latest = select(func.max(examples.c.number)).where(*own).correlate(None).scalar_subquery()
-    transaction.execute(update(examples).where(examples.c.number == latest).values(at_risk=at_risk))
+    transaction.execute(update(examples).where(*own).values(at_risk=at_risk, stamp=randbits(31)))
 
 
 def withdraw(transaction: Transaction, keys: Sequence[bytes]) -> None:
-    """For users who have deleted a writing. Any of their examples may hold its terms."""
     transaction.execute(delete(examples).where(examples.c.user_key.in_(keys)))
+    stop_following(transaction, keys)
+
+
+def stop_following(transaction: Transaction, keys: Sequence[bytes]) -> None:
     transaction.execute(update(users).where(users.c.user_key.in_(keys)).values(follow_until=None))
 
 
@@ -52,7 +56,7 @@ def trim(store: Store) -> None:
 def prefix(transaction: Transaction, last: int | None = None) -> Prefix:
     """Up to that number, or of the whole log."""
     number = examples.c.number
-    query = select(func.max(number), func.count(), func.sum(number).filter(examples.c.at_risk))
+    query = select(func.max(number), func.count(), func.sum(examples.c.stamp))
     row = transaction.execute(query if last is None else query.where(number <= last)).one()
     return Prefix(*(int(value or 0) for value in row))
 
@@ -68,8 +72,8 @@ def read(store: Store, space: str, known: Prefix, last: int) -> Iterator[tuple[l
             readable = models.numbers_in(transaction, space)
         if not rows:
             return
-        at_risk = sum(row.number for row in rows if row.at_risk)
-        known = Prefix(rows[-1].number, known.length + len(rows), known.at_risk + at_risk)
+        stamp = known.stamp + sum(row.stamp for row in rows)
+        known = Prefix(rows[-1].number, known.length + len(rows), stamp)
         yield (
             [Example(row.user_key, row.at_risk, row.features) for row in rows if row.model in readable],
             known,

@@ -36,7 +36,7 @@ def register(store: Store, model_file: "ModelFile", reset_evidence: bool, budget
         # A file that has served before goes on from the version that it had reached.
         if not transaction.execute(select(lines.c.base).where(lines.c.base == number)).first():
             start = {"paused": False, "turn": 0, "tried_at": 0, "remark": ""}
-            empty = dict.fromkeys(("last_example", "examples", "at_risk"), 0)
+            empty = dict.fromkeys(("last_example", "examples", "stamp"), 0)
             transaction.execute(insert(lines).values(base=number, serving=number, **start, **empty))
         transaction.execute(update(lines).where(lines.c.base == number).values(budget=budget))
     return number

@@ -50,7 +50,7 @@ lines = Table(
     Column("remark", Text, nullable=False),
     Column("last_example", BigInteger, nullable=False),
     Column("examples", BigInteger, nullable=False),
-    Column("at_risk", BigInteger, nullable=False),
+    Column("stamp", BigInteger, nullable=False),
     Column("budget", Double),  # That of the policy under which it was last served.
 )
 
@@ -126,7 +126,8 @@ examples = Table(
     Column("at_risk", Boolean),
     Column("model", Integer, nullable=False),
     Column("features", LargeBinary, nullable=False),
-    Index("monitor_example_labels", "number", "at_risk"),
+    Column("stamp", BigInteger, nullable=False, server_default="0"),
+    Index("monitor_example_stamps", "number", "stamp"),
     sqlite_autoincrement=True,
 )
 

@@ -94,6 +94,9 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
     else:
         row = (key, revision, verdict.at_risk, writers[key], sent_at, state.pack())
         transaction.upsert(verdicts, verdicts.columns.keys(), [row])
+        if earlier and earlier.at_risk != verdict.at_risk:
+            # The earlier verdict may have been a mistake, and too old to correct.
+            examples.withdraw(transaction, [key])
         examples.append(transaction, [from_verdict(key, reviewed)], writers[key])
         until = state.k + LEARNED_WRITINGS
     changed = update(users).values(revision=revision, state=after.pack(), follow_until=until)

@@ -57,7 +57,7 @@ def line(transaction: Transaction, base: int | None = None) -> Line:
     row = transaction.execute(select(lines).where(lines.c.base == wanted)).first()
     if row is None:
         raise MonitorError("No model has served on this store yet. Run `monitor serve` first.")
-    known = Prefix(row.last_example, row.examples, row.at_risk)
+    known = Prefix(row.last_example, row.examples, row.stamp)
     return Line(row.base, row.serving, row.paused, row.turn, row.tried_at, row.remark, known, row.budget)
 
 
@@ -78,7 +78,7 @@ def publish(store: Store, before: Line, known: Prefix, version: ModelFile | None
         # A plain rollback from the base must not bring back the version that was withdrawn.
         if number not in (before.serving, before.base):
             transaction.execute(update(models).where(models.c.id == number).values(replaced=before.serving))
-        learned_from = dict(zip(("last_example", "examples", "at_risk"), known, strict=True))
+        learned_from = dict(zip(("last_example", "examples", "stamp"), known, strict=True))
         _change(transaction, before.base, serving=number, paused=False, remark=remark, **learned_from)
         _prune(transaction)
     return number

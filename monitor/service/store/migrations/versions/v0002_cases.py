@@ -86,7 +86,7 @@ def _converted(old: bytes, recent_ids: bytes, payloads: list[bytes]) -> bytes:
     except (struct.error, TypeError, ValueError, KeyError):
         # With no checksum it stays a damaged state, which the service sets aside.
         return old
-    varied = orjson.dumps([None, 0.0, 0.0, 0, cited])
+    varied = orjson.dumps([None, 0.0, None, 0, cited])
     header = HEADER.pack(
         k, risk, ids_counted // ID_BLOCK, episode, len(case), len(recent_ids), 0, 0, len(varied)
     )

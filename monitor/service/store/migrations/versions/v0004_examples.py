@@ -18,7 +18,8 @@ def upgrade() -> None:
         sa.Column("at_risk", sa.Boolean),
         sa.Column("model", sa.Integer, nullable=False),
         sa.Column("features", sa.LargeBinary, nullable=False),
-        sa.Index("monitor_example_labels", "number", "at_risk"),
+        sa.Column("stamp", sa.BigInteger, nullable=False, server_default="0"),
+        sa.Index("monitor_example_stamps", "number", "stamp"),
         sqlite_autoincrement=True,
     )
     store = op.get_bind()
@@ -41,12 +42,12 @@ def upgrade() -> None:
 
     op.add_column("monitor_models", sa.Column("prunable", sa.Boolean))
     op.add_column("monitor_lines", sa.Column("budget", sa.Double))
-    for old, new in ("stamp", "last_example"), ("sketches", "examples"), ("verdicts", "at_risk"):
+    for old, new in ("verdicts", "last_example"), ("sketches", "examples"):
         op.execute(f"ALTER TABLE monitor_lines RENAME COLUMN {old} TO {new}")
     # A learned version stays in use until there is something new to learn.
     op.execute("""
-        UPDATE monitor_lines SET (last_example, examples, at_risk) = (
-            SELECT coalesce(max(number), 0), count(*), coalesce(sum(number) FILTER (WHERE at_risk), 0)
+        UPDATE monitor_lines SET (last_example, examples, stamp) = (
+            SELECT coalesce(max(number), 0), count(*), 0
             FROM monitor_examples WHERE serving != base
         )
     """)
