@@ -65,8 +65,6 @@ class LearningSummary(BaseModel):
     """The version of that file."""
     at_risk: int
     controls: int
-    shift: float = 0.0
-    """Added to the model's log-odds, so that users' mean risk stays the base's."""
     lift: float = 0.0
     """How far false alerts have raised the thresholds of `budget@A`, in the base's log-odds."""
     spread: float = Field(1.0, gt=0)
@@ -230,8 +228,7 @@ class ModelFile:
     @cached_property
     def model(self) -> Model:
         """The model at the feed's base rate."""
-        shift = self.learned.shift + self._shift
-        return Rebased(self.trained, shift) if shift else self.trained
+        return Rebased(self.trained, self._shift) if self._shift else self.trained
 
     @property
     def learned(self) -> LearningSummary:

@@ -15,7 +15,6 @@ from monitor.learning.examples import AFTER_TRIMMING, MOST_EXAMPLES, Example
 from monitor.learning.reviews import Review
 from monitor.model_file import LearningSummary, ModelFile
 from monitor.models.base import present_log_odds
-from monitor.odds import probability
 from monitor.peaks import Baseline
 from monitor.policies.base import Policy
 from monitor.state import UserState
@@ -89,19 +88,14 @@ class Learning:
     def version(self, survey: Survey) -> ModelFile:
         """The base with what has been learned. With an empty survey, no threshold is re-set."""
         base, model, lift = self.base, self.base.trained, _lift(survey, self._baseline(survey.budget))
-        shift, spread, means, self._versioned_at = 0.0, 1.0, (0.0, 0.0), len(self.log)
+        spread, means, self._versioned_at = 1.0, (0.0, 0.0), len(self.log)
         if self.learner and self._has_learned:
             reference, at_risk = _reference(survey)
             model = self.learner.model(reference)
             if reference:
-                before, after = (
-                    present_log_odds(own, reference) + base.learned.shift for own in (base.trained, model)
-                )
-                shift, spread = (
-                    _keeping_mean_risk(before, after),
-                    _spread(after[~at_risk]) / _spread(before[~at_risk]),
-                )
-                means = before.mean(), after.mean() + shift
+                before, after = (present_log_odds(own, reference) for own in (base.trained, model))
+                spread = _spread(after[~at_risk]) / _spread(before[~at_risk])
+                means = before.mean(), after.mean()
         elif not lift:
             return base
         confirmed = sum(self.labels.values())
@@ -109,7 +103,6 @@ class Learning:
             base=base.version,
             at_risk=confirmed,
             controls=len(self.labels) - confirmed,
-            shift=base.learned.shift + shift,
             lift=lift,
             spread=spread,
         )
@@ -153,18 +146,6 @@ def _reference(survey: Survey) -> tuple[list[bytes], Bools]:
         for own, review in survey.sample
     )
     return [own for own, _ in found if own], np.array([at_risk for own, at_risk in found if own], np.bool_)
-
-
-def _keeping_mean_risk(before: Floats, after: Floats) -> float:
-    """The shift of the new log-odds at which the sample's mean risk is as it was.
-
-    Verdicts fall on alerted users, so their share of `risk` says nothing of how common the risk is.
-    """
-    from scipy.optimize import brentq
-
-    if np.array_equal(before, after):
-        return 0.0
-    return float(brentq(lambda shift: (probability(after + shift) - probability(before)).mean(), -99, 99))
 
 
 def _spread(log_odds: Floats) -> float:

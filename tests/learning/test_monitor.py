@@ -34,7 +34,7 @@ def risk(monitor):
 
 
 @pytest.mark.parametrize("label", [True, False])
-def test_each_lesson_moves_later_risks_and_forgetting_undoes_it(model_file, label):
+def test_each_label_moves_later_risks_and_forgetting_undoes_it(model_file, label):
     monitor = Monitor(model_file)
     risks = [risk(monitor)]
     for _ in range(3):

@@ -8,6 +8,7 @@ import pytest
 from river.linear_model import LogisticRegression
 from scipy.stats import mannwhitneyu
 
+from monitor import Monitor
 from monitor.checks import check_model
 from monitor.corpora.invented import invent_corpus
 from monitor.evaluation.replay import replay
@@ -161,6 +162,16 @@ def test_careless_verdicts_neither_wreck_nor_silence_nor_flood(base, small, feed
     )
     assert after["auc"] > before["auc"] - 0.06
     assert 0.015 < after["alerted"] < 1.5 * before["alerted"]
+
+
+def test_no_verdicts_keep_the_starter_from_hearing_a_plain_disclosure():
+    texts = ["A good day in the garden."] * 40 + ["I was diagnosed with depression."]
+    monitor = Monitor(ModelFile.starter())
+    for number in range(100):
+        monitor.learn_one({"user": number, "text": texts[-1 - number % 2]}, False)
+    *calm, last = monitor.observe_many({"user": "u", "text": text} for text in texts)
+    assert calm[-1].risk < Monitor.load("starter").observe({"user": "u", "text": texts[0]}).risk
+    assert last.alert
 
 
 def test_each_example_reaches_river_once(small, feed, monkeypatch):

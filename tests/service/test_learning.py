@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from contextlib import ExitStack
 
 import pytest
@@ -485,5 +486,9 @@ def test_three_workers_under_kill_9_log_each_example_once_and_follow_the_log(
         assert trainer.learn_now(store)[0] is None
 
     assert in_use(postgres_url) == learned != trained.version
-    informative = trained.engine().step({}, second).scores.informative.sum()
-    assert count(postgres_url, schema.examples) == len(answers) + informative
+    with open_store(postgres_url) as store, store.reading() as transaction:
+        logged = transaction.execute(select(schema.examples.c.user_key, schema.examples.c.features)).all()
+        features = trained.trained.learner().features(second)
+        written = Counter((store.key(own.user), terms) for own, terms in zip(second, features, strict=True))
+    later = Counter(map(tuple, logged)) - written
+    assert later.total() == len(answers) < len(logged) - len(second) / 2

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Indices
+from monitor.arrays import Floats, Indices
 from monitor.messages import Writing
 from monitor.models.base import Model, present_log_odds
 from monitor.models.calibration import STAGES
 from monitor.models.learner import Learner
+from monitor.models.linear.guards import LEAST_SPREAD, allowed_spread, apart_from, keeping_mean_risk
 from monitor.models.linear.tally import Tallies
 
 if TYPE_CHECKING:
@@ -33,12 +34,6 @@ STRENGTH = np.array([0.3, 0.45, 0.6])
 MOST_TERMS = 1024
 MOST_USERS = 2000
 """So many of the latest users are remembered, to continue their tallies and to test their labels."""
-FREE_SPREAD = 0.3
-"""Unproven labels may spread users' log-odds by this share of the model's own spread."""
-LEAST_SPREAD, MOST_SPREAD = 0.5, 1.2
-"""In log-odds. Each user gives many like examples, so a wider correction would be too sure of itself."""
-LEAST_AGREEMENT = -0.2
-"""Labels that correlate with the model less than this may have been given the wrong way round."""
 
 
 class _User(NamedTuple):
@@ -63,6 +58,7 @@ class TallyLearner(Learner):
     _intercept: float = 0.0
     _usual: Floats | None = None
     _trust: float = 1.0
+    _shift: float = 0.0
 
     reads_text = False
 
@@ -92,11 +88,17 @@ class TallyLearner(Learner):
         correction = np.zeros(len(self.words.tallier.scales))
         correction[np.fromiter(learned, np.int64)] = np.fromiter(learned.values(), float)
         if reference is not None:
-            self._usual, self._trust = self._restraint(correction, reference)
-        correction = self._trust * _apart_from(self._usual, correction)
+            self._usual, self._trust, self._shift = *self._restraint(correction, reference), 0.0
+        correction = self._trust * apart_from(self._usual, correction)
+        if reference:
+            models = self.base, self._corrected(correction, 0)
+            self._shift = keeping_mean_risk(*(present_log_odds(own, reference) for own in models))
+        return self._corrected(correction, self._shift)
+
+    def _corrected(self, correction: Floats, shift: float) -> Model:
         tallier, calibration = self.words.tallier, self.words.calibration
         # Each column of the new weights holds one stage's whole sum, so a version scores as fast as its base.
-        slopes, offsets = calibration.coefficients[:, :-1].T, calibration.coefficients[:, -1]
+        slopes, offsets = calibration.coefficients[:, :-1].T, calibration.coefficients[:, -1] + shift
         weights = (tallier.weights @ slopes + np.outer(correction, STRENGTH)).astype(np.float32)
         return self.with_words(
             replace(
@@ -149,44 +151,14 @@ class TallyLearner(Learner):
         controls = [own.tally for own in self._users.values() if not own.at_risk]
         if reference and self._users:
             sample = self._matrix(list(map(self.tally_of, reference)))
-            allowed = self._allowed_spread(sample, present_log_odds(self.base, reference))
+            tallies, _, labels = zip(*self._users.values(), strict=True)
+            log_odds = present_log_odds(self.base, reference)
+            allowed = allowed_spread(sample, log_odds, self._matrix(tallies), np.array(labels))
         elif controls and all(self._seen):
             # With no sample the controls stand in for one, unless that would cancel all that was taught.
             sample, allowed = self._matrix(controls), LEAST_SPREAD
         else:
             return None, 1.0
         usual = sample.mean(axis=0)
-        spread = float(STRENGTH[-1] * (sample @ _apart_from(usual, correction)).std())
+        spread: float = float(STRENGTH[-1] * (sample @ apart_from(usual, correction)).std())
         return usual, min(1, allowed / max(spread, 1e-9))
-
-    def _allowed_spread(self, sample: "csr_array", log_odds: Floats) -> float:
-        """How widely the correction may spread a sample's scores. It grows as the labels prove consistent."""
-        labelled = self._matrix([own.tally for own in self._users.values()])
-        proof, direction = _consistency(labelled, np.array([own.at_risk for own in self._users.values()]))
-        along, apart = sample @ direction, log_odds - log_odds.mean()
-        if apart @ along < LEAST_AGREEMENT * np.linalg.norm(apart) * np.linalg.norm(along - along.mean()):
-            proof = 0
-        return min(
-            (FREE_SPREAD + max(proof - 2, 0) / 2) * max(float(log_odds.std()), LEAST_SPREAD), MOST_SPREAD
-        )
-
-
-def _apart_from(usual: Floats | None, correction: Floats) -> Floats:
-    """The part of a correction that does not change the score of these features."""
-    if usual is None:
-        return correction
-    return np.asarray(correction - usual * (correction @ usual) / max(usual @ usual, 1e-9))
-
-
-def _consistency(tallies: "csr_array", labels: Bools) -> tuple[float, Floats]:
-    """Whether users with the same label write alike, in standard errors, and the terms that part them.
-
-    Each user is scored by the difference between the two labels' mean tallies, worked out without them.
-    """
-    if labels.all() or not labels.any():
-        return 0.0, np.zeros(tallies.shape[1])
-    mean, sides = tallies.mean(axis=0), labels - labels.mean()
-    direction, to_mean = sides @ tallies, tallies @ mean
-    own = tallies.power(2).sum(axis=1) - 2 * to_mean + mean @ mean
-    scores = tallies @ direction - mean @ direction - sides * own
-    return float(scores @ sides / max(np.linalg.norm(scores) * sides.std(), 1e-9)), direction

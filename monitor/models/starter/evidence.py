@@ -73,12 +73,13 @@ def points_by_concern(row: Floats) -> Floats:
 @compiled
 def follow(
     rows: Floats, mentions: Floats, scores: Floats, informative: Bools, bounds: Ints, points: Floats
-) -> Floats:
-    """Brings `rows` up to date, and returns the user's points after each writing.
+) -> tuple[Floats, Floats]:
+    """Brings `rows` up to date. Returns the user's points after each writing, and those from signs alone.
 
     `mentions` has a column for each sign, and `scores` one for each concern, or none at all.
     """
     total, concerns = np.zeros(len(informative)), scores.shape[1]
+    by_signs = np.zeros(len(informative))
     for user in range(len(rows)):
         row = rows[user]
         for at in range(bounds[user], bounds[user + 1]):
@@ -91,8 +92,9 @@ def follow(
                     )
             for sign in range(len(points)):
                 total[at] += points[sign] * min(row[sign], MOST_MENTIONS)
+            by_signs[at] = total[at]
             if concerns:
                 if informative[at]:
                     row[_WRITINGS] = row[_WRITINGS] * FADE + 1
                 total[at] += _trained_points(row[_WRITINGS], row[_SUMS:].max())
-    return total
+    return total, by_signs

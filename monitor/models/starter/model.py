@@ -21,6 +21,7 @@ from monitor.models.linear.tally import Tallies
 from monitor.models.starter.evidence import (
     ALERTING_MEAN,
     MOST_MENTIONS,
+    POINTS_TO_ALERT,
     follow,
     pack,
     points_by_concern,
@@ -72,8 +73,14 @@ class StarterModel(Model):
         informative = by_words.informative | mentions.any(axis=1)
 
         rows = rows_of(evidence)
-        points = follow(rows, mentions, scores, informative, batch.bounds, self.points)
-        risk = probability(np.clip(log_odds(by_words.risk) + points, -MOST_LOG_ODDS, MOST_LOG_ODDS))
+        points, by_signs = follow(rows, mentions, scores, informative, batch.bounds, self.points)
+        total = log_odds(by_words.risk) + points
+        if self.scorer:
+            # Whatever verdicts have taught, a plain disclosure alerts.
+            total = np.where(
+                by_signs >= POINTS_TO_ALERT, np.maximum(total, by_signs - POINTS_TO_ALERT), total
+            )
+        risk = probability(np.clip(total, -MOST_LOG_ODDS, MOST_LOG_ODDS))
         changed = np.diff(np.append(0, informative.cumsum())[batch.bounds]).tolist()
         after = [
             pack(row, tally) if is_changed else before
