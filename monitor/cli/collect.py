@@ -117,6 +117,12 @@ def http(
         Path | None,
         typer.Option(metavar="FILE", help="Holds the secret, in place of MONITOR_COLLECT_SECRET."),
     ] = None,
+    category: Annotated[
+        list[int] | None,
+        typer.Option(
+            metavar="ID", help="A category of Discourse whose posts to take. Give it once for each."
+        ),
+    ] = None,
     rate: Annotated[float, typer.Option(metavar="N", min=0.01, help="The most records a second.")] = 1000,
     fields: Fields = None,
     keep_days: KeepDays = KEEP_DAYS,
@@ -141,7 +147,8 @@ def http(
     parser = RecordParser(settings.fields, settings.platform)
     with _collecting(settings, out, keep_days, None, metrics_host, metrics_port) as collector:
         collector.working()
-        listen(Receiver(collector, secret, parser, rate).app, host or LOOPBACK, port, collector.stop)
+        receiver = Receiver(collector, secret, parser, rate, category or ())
+        listen(receiver.app, host or LOOPBACK, port, collector.stop)
 
 
 def _settings(

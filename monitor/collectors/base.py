@@ -39,12 +39,16 @@ class RefusalError(InterruptionError):
     """The platform said no. At the start that is a fault in the set-up, and later one that may pass."""
 
 
+class ServerError(InterruptionError):
+    """The platform failed at one request, and asks for no pause."""
+
+
 def failed_status(place: str, status: int, retry_after: str | None, advice: str) -> InterruptionError:
     """The error for an HTTP answer that is no success."""
     if status < 500 and status not in (408, 429):
         return RefusalError(f"{place}: it answers HTTP {status}. {advice}")
     wait = int(retry_after) if retry_after and retry_after.isdecimal() else 60 * (status == 429)
-    return InterruptionError(f"{place}: it answers HTTP {status}.", wait)
+    return (InterruptionError if wait else ServerError)(f"{place}: it answers HTTP {status}.", wait)
 
 
 def failed_connection(place: str, error: BaseException) -> InterruptionError:

@@ -10,11 +10,20 @@ import re
 import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from monitor.collectors.base import IDLE_SECONDS, Batches, InterruptionError, Record, RefusalError
+from monitor.collectors.base import (
+    IDLE_SECONDS,
+    Batches,
+    InterruptionError,
+    Record,
+    RefusalError,
+    ServerError,
+)
 from monitor.collectors.collector import Collector
+from monitor.collectors.daily_files import today
 from monitor.collectors.event_stream import Event, EventStream
 from monitor.collectors.mastodon_api import TOKEN_VARIABLE, MastodonApi
 from monitor.collectors.statuses import Statuses, has_id, rank
@@ -45,6 +54,7 @@ class Timeline:
         )
         self._stream_scope = {"tag": tag} if tag else {}
         self._name = f"{api.name}{self._path}?{urlencode(self._scope)}"
+        self._empty_name = f"{self._name} was empty on"
         self._stream_problem = ""
 
     def batches(self, collector: Collector) -> Batches:
@@ -103,6 +113,10 @@ class Timeline:
                 log.warning(
                     "%s: the timeline is empty, or needs a token in %s.", self._api.name, TOKEN_VARIABLE
                 )
+                collector.state.move(self._empty_name, str(today() - timedelta(1)))
+            elif last == "0" and page and self._was_hidden(collector, page[0]):
+                first = last = after = ""
+                continue
             first = first or [*ids, "0"][0]
             last = max([last or first, *ids], key=rank)
             collector.state.move(self._name, [first, last])
@@ -111,6 +125,10 @@ class Timeline:
             if not page:
                 return missing
             after = ids[-1]
+
+    def _was_hidden(self, collector: Collector, oldest: Any) -> bool:
+        """Whether a timeline that looked empty has years of posts, which a token has now brought to light."""
+        return str(oldest.get("created_at")) < (collector.state.cursor(self._empty_name) or "")
 
     def _page(self, after: str) -> list[Any]:
         """Oldest first."""
@@ -128,8 +146,9 @@ class Timeline:
         statuses.expire()
         for status_id in sorted((yield from self._read(collector, statuses, REREAD)), key=rank):
             yield from self._await_turn(collector)
-            # A moderator can take a status off the timeline without deleting it.
-            with suppress(RefusalError):
+            # A moderator can take a status off the timeline without deleting it. One that the server
+            # fails to show is asked for again next time, and must not hold up the others.
+            with suppress(RefusalError, ServerError):
                 status = self._api.get(f"/api/v1/statuses/{status_id}")
                 yield statuses.delete(status_id) if status is None else statuses.meet(status)
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import hmac
+import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
@@ -14,10 +15,12 @@ from pydantic import SecretStr
 from starlette.requests import ClientDisconnect
 
 from monitor.collectors.collector import Collector
-from monitor.collectors.posted import Posted, read_json, read_webhook
+from monitor.collectors.posted import Posted, Webhooks, read_json
 from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.records import MAX_RECORD_BYTES, BadRecord, RecordParser
+
+log = logging.getLogger(__name__)
 
 SECRET_VARIABLE = "MONITOR_COLLECT_SECRET"
 # Discourse asks for as many.
@@ -29,11 +32,18 @@ _STATUSES = {"bad_request": 400, "unauthorized": 401, "too_large": 413, "too_fas
 
 
 class Receiver:
-    """`rate` is in records a second. `parser` reads all but Discourse's webhooks."""
+    """`rate` is in records a second. `parser` reads plain JSON, and `categories` are Discourse's."""
 
-    def __init__(self, collector: Collector, secret: SecretStr, parser: RecordParser, rate: float) -> None:
+    def __init__(
+        self,
+        collector: Collector,
+        secret: SecretStr,
+        parser: RecordParser,
+        rate: float,
+        categories: Collection[int],
+    ) -> None:
         self._collector, self._secret, self._rate = collector, secret.get_secret_value().encode(), rate
-        self._parser, self._discourse = parser, RecordParser(platform="discourse")
+        self._parser, self._webhooks = parser, Webhooks(categories)
         self._turn = threading.Lock()
         self._paid_until = -math.inf
         """When the records taken so far would all have come, at `rate`."""
@@ -47,7 +57,11 @@ class Receiver:
             body = await self._body(request)
             signature = hmac.new(self._secret, body, "sha256").hexdigest()
             self._check(headers[_SIGNATURE], f"sha256={signature}".encode())
-            return await run_in_threadpool(self._store, lambda: read_webhook(body, headers, self._discourse))
+            if not self._webhooks.categories:
+                advice = "Name the forum's categories to monitor, by `monitor collect http --category ID`."
+                log.error("A webhook from Discourse was refused. %s", advice)
+                raise self._refusal("bad_request", advice)
+            return await run_in_threadpool(self._store, lambda: self._webhooks.read(body, headers))
         scheme, _, token = headers.get("authorization", "").partition(" ")
         self._check(token.strip() if scheme.lower() == "bearer" else "", self._secret)
         body = await self._body(request)

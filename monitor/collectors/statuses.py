@@ -87,4 +87,11 @@ class Statuses:
         ]
 
     def expire(self) -> None:
-        self._execute("DELETE FROM statuses WHERE seen_at < ?", [time.time() - KEPT_SECONDS])
+        limit = time.time() - KEPT_SECONDS
+        query = "SELECT max(rank) FROM statuses INDEXED BY statuses_by_age WHERE seen_at < ? AND server = ?"
+        (newest,) = self._execute(query, [limit, self._server]).fetchone()
+        # An edited status outlasts those after it. Reading on from it would collect them a second time.
+        self._execute(
+            "UPDATE statuses SET timeline = NULL WHERE server = ? AND rank < ?", [self._server, newest]
+        )
+        self._execute("DELETE FROM statuses WHERE seen_at < ?", [limit])

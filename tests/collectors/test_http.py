@@ -12,7 +12,7 @@ from monitor.records import MAX_RECORD_BYTES, RecordParser
 from monitor.service.settings import Settings
 from monitor.service.threads import in_thread
 from tests.collectors.harness import metric, stored, texts
-from tests.rig.local_sender import SECRET, discourse_post, signed
+from tests.rig.local_sender import CATEGORY, SECRET, discourse_post, signed
 from tests.rig.servers import free_ports
 from tests.rig.service_process import wait_until
 
@@ -27,10 +27,15 @@ def collector(out):
 
 
 @pytest.fixture
-def post(collector, caplog):
+def categories():
+    return [CATEGORY]
+
+
+@pytest.fixture
+def post(collector, categories, caplog):
     caplog.set_level("INFO", "monitor")
     (port,) = free_ports(1)
-    app = Receiver(collector, SecretStr(SECRET), RecordParser(), rate=100).app
+    app = Receiver(collector, SecretStr(SECRET), RecordParser(), 100, categories).app
     listening = in_thread(lambda: listen(app, "127.0.0.1", port, collector.stop), "test")
     wait_until(lambda: "Listening" in caplog.text)
     with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=30) as client:
@@ -64,17 +69,20 @@ def test_nothing_is_taken_without_the_secret(post, collector, out):
     assert (metric(collector, "refusals_total", reason="unauthorized"), texts(out)) == (len(wrong), [])
 
 
-def test_discourse_s_public_posts_edits_and_deletions(post, out):
+def test_discourse_s_public_posts_edits_and_deletions(post, out, caplog):
     events = [
         ("ping", {"ping": "OK"}),
         ("post_created", discourse_post("ann", 1, "Hello")),
         ("post_created", discourse_post("ann", 2, "canary", topic_archetype="private_message")),
         ("post_created", discourse_post("ann", 3, "canary", post_type=4)),
         ("post_edited", discourse_post("ann", 4, "canary", hidden=True)),
+        ("post_created", discourse_post("ann", 5, "canary", category_id=3)),
+        ("post_edited", discourse_post("ann", 5, "canary", category_id=3)),
+        ("post_created", discourse_post("ann", 6, "canary", category_id=None)),
         ("chat_message_created", {"chat_message": {"message": "canary"}, "user": "ann", "text": "canary"}),
         ("user_updated", {"user": {"id": 7, "username": "ann", "email": "canary"}}),
         ("post_edited", discourse_post("ann", 1, "Hello again")),
-        ("post_destroyed", discourse_post("ann", 1, "canary", hidden=True)),
+        ("post_destroyed", discourse_post("ann", 1, "canary", hidden=True, category_id=3)),
         ("user_destroyed", {"user": {"id": 7, "username": "ann", "email": "canary"}}),
     ]
     for event, record in events:
@@ -83,6 +91,16 @@ def test_discourse_s_public_posts_edits_and_deletions(post, out):
     assert [writing.action for writing in stored(out)] == [None, "edit", "delete", "delete-account"]
     assert len({writing.user for writing in stored(out)}) == 1
     assert b"canary" not in next(out.glob("*.jsonl")).read_bytes()
+    assert caplog.text.count("category 3 are left out") == 1
+
+
+@pytest.mark.parametrize("categories", [[]])
+def test_a_forum_is_refused_until_its_categories_are_named(post, out):
+    for event, record in ("ping", {"ping": "OK"}), ("post_created", discourse_post("ann", 1, "Staff only")):
+        body = json.dumps(record).encode()
+        answer = post(body, signed(event, body))
+        assert (answer.status_code, "--category" in answer.text) == (400, True)
+    assert (post(ONE).status_code, texts(out)) == (200, ["one"])
 
 
 def test_limits_on_size_and_rate(post, out):

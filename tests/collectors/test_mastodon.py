@@ -1,4 +1,6 @@
 import logging
+import sqlite3
+from contextlib import closing
 
 import pytest
 from pydantic import SecretStr
@@ -96,6 +98,39 @@ def test_an_edit_of_an_old_post_does_not_bring_the_posts_since(server, out, monk
         asked = len(server.requests)
         wait_until(lambda: len(server.requests) > asked + 10)
     assert len(stored(out)) == 41
+
+
+def test_a_token_that_is_added_later_does_not_bring_the_servers_whole_past(server, out):
+    server.needs_token = True
+    for number in range(100):
+        server.post("ann", f"p{number}", created_at="2019-05-01T12:00:00.000Z")
+    with collecting(timeline(server, None), out):
+        wait_until(lambda: len(server.requests) > 1)
+    with collecting(timeline(server), out):
+        wait_for(out, [f"p{number}" for number in range(60, 100)])
+
+
+def test_posts_that_the_state_has_forgotten_are_not_collected_again(server, out):
+    keys = [server.post("ann", text)[0] for text in ("one", "two", "three")]
+    with collecting(timeline(server), out):
+        await_stream(server)
+        server.edit("ann", keys[0], "edited")
+        wait_for(out, ["one", "two", "three", "edited"])
+    with closing(sqlite3.connect(out / ".collector.db")) as state, state:
+        state.execute("UPDATE statuses SET seen_at = 0 WHERE edited_at = ''")
+    server.post("ann", "four")
+    with collecting(timeline(server, None), out):
+        wait_for(out, ["one", "two", "three", "edited", "four"])
+
+
+def test_a_status_that_the_server_cannot_show_holds_up_nothing(server, out):
+    keys = [server.post("ann", text)[0] for text in ("one", "two")]
+    with collecting(timeline(server, None), out):
+        wait_for(out, ["one", "two"])
+    server.broken.add(f"/api/v1/statuses/{keys[0]}")
+    server.delete("ann", keys[1])
+    with collecting(timeline(server, None), out):
+        wait_for(out, ["one", "two", "delete"])
 
 
 def test_it_keeps_within_the_rate_limit(server, out):

@@ -21,6 +21,8 @@ class LocalMastodon(ThreadingHTTPServer):
         self.statuses, self.unlisted, self.streams, self.requests = {}, set(), {}, []
         self.refusals = []
         """The statuses with which it answers the next requests."""
+        self.needs_token, self.broken = False, set()
+        """Whether the timeline is empty without one, and the paths that it answers with 500."""
         self.headers = {}
         """Added to each answer."""
         self.replay = 0
@@ -99,6 +101,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._answer(server.refusals.pop(0), {"error": "Not now"})
         if (login or is_stream) and login != f"Bearer {TOKEN}":
             return self._answer(401, {"error": "The access token is invalid"})
+        if url.path in server.broken:
+            return self._answer(500, {"error": "Something went wrong"})
         if is_stream:
             return self._stream(parts[-1] == "local", query.get("tag"))
         if time.time() >= server.reset_at:
@@ -110,6 +114,8 @@ class _Handler(BaseHTTPRequestHandler):
         match parts:
             case ["instance"]:
                 return self._answer(200, {"configuration": {"urls": {"streaming": server.streaming_address}}})
+            case ["timelines", *_] if server.needs_token and not login:
+                return self._answer(200, [])
             case ["timelines", "public"]:
                 return self._answer(200, self._timeline(query, None))
             case ["timelines", "tag", tag]:

@@ -13,7 +13,7 @@ import httpx
 from tests.rig.servers import free_ports
 
 SECRET = "canary-webhook-secret"
-FORUM = "https://forum.example"
+FORUM, CATEGORY = "https://forum.example", 5
 
 
 def signed(event, body, secret=SECRET):
@@ -29,7 +29,7 @@ def discourse_post(user, key, text, **more):
     now = datetime.now(UTC).isoformat()
     fields = {"id": key, "username": user, "user_id": 7, "created_at": now, "updated_at": now, "post_type": 1}
     words = {"raw": text, "cooked": f"<p>{text}</p>", "post_number": 2, "topic_archetype": "regular"}
-    return {"post": fields | words | more}
+    return {"post": fields | words | {"category_id": CATEGORY} | more}
 
 
 class LocalSender:
@@ -37,7 +37,7 @@ class LocalSender:
 
     def __init__(self):
         (self.port,) = free_ports(1)
-        self.arguments = ["http", "--port", str(self.port)]
+        self.arguments = ["http", "--port", str(self.port), "--category", str(CATEGORY)]
         self.replay, self.refusals = 0, []
         self._waiting, self._keys = deque(), iter(range(1, 10**9))
         self._cut, self._done = threading.Event(), threading.Event()
