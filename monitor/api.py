@@ -108,7 +108,7 @@ class Monitor:
             raise MonitorError(f"{path}: it {HOLDS_CODE}")
         monitor = cls(model_file, policy or saved.policy, acute or saved.acute)
         if steering := monitor._steering:
-            steering.controllers = saved.capacity.get(steering.policy.name, {})
+            steering.controllers = saved.capacity
         monitor._states, monitor._taught_for_good = snapshot.states, saved.taught_for_good
         monitor._learning.extend(snapshot.examples)
         monitor._survey()
@@ -129,7 +129,7 @@ class Monitor:
             acute=self._acute,
             costs=model_file.overrides,
             taught_for_good=taught,
-            capacity={self._steering.policy.name: self._steering.controllers} if self._steering else {},
+            capacity=self._steering.controllers if self._steering else {},
         )
         Snapshot(settings, model_file.to_bytes(), examples, self._states).save(path)
 

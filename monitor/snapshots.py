@@ -24,8 +24,8 @@ class Settings(BaseModel):
     """A policy from Python is not saved, and has to be given again."""
     acute: str | None
     costs: Costs
-    capacity: dict[str, dict[int, Controller]] = {}
-    """What `capacity@N` remembers, under that policy's name."""
+    capacity: dict[int, Controller] = {}
+    """What `capacity@N` remembers."""
     taught_for_good: set[str]
     """The users whom the saved model has learned from by their text, which is not saved."""
 

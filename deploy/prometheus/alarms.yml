@@ -85,7 +85,7 @@ groups:
           )
         labels: {severity: critical}
         annotations:
-          summary: Kafka no longer has records that the service expected.
+          summary: Records that the service expected are gone.
           runbook: docs/monitoring.md#monitoroffsetslost
 
       - alert: MonitorDamagedState

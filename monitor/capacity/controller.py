@@ -112,7 +112,8 @@ class Controller:
         if experience <= 2 * days_worth:
             self.usual = level
         lowest = policy.floor
-        highest = min(max(self.usual, lowest) + HEADROOM, HIGHEST)
+        # Some models' risks all lie within `HEADROOM`, so that it alone would protect no one.
+        highest = min(max(self.usual, lowest) + min(distance, HEADROOM), HIGHEST)
         slack = SLACK_CASES * step / share
         self.level = min(max(level, lowest - slack), highest + slack)
         bounded = min(max(level, lowest), highest)

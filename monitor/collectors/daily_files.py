@@ -5,16 +5,19 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from monitor.collectors.base import Record
 from monitor.records import MAX_RECORD_BYTES
 from monitor.service.outage import OutageError
+from monitor.service.sources.expired_files import Expired, expired_files
 
 log = logging.getLogger(__name__)
 
 EXPIRY_SECONDS = 600
+MARK_KEPT = timedelta(90)
 _NAMES = "collected-????-??-??.jsonl"
 
 
@@ -71,10 +74,21 @@ class DailyFiles:
         try:
             for path in self._folder.glob(_NAMES):
                 if path < oldest_kept:
+                    _leave_mark(path)
                     path.unlink()
                     log.info("Deleted %s, which had expired.", path)
+            for expired in expired_files(self._folder):
+                if expired.day < today() - self._keep - MARK_KEPT and expired.file.parent == self._folder:
+                    expired.mark.unlink()
         except OSError as error:
             log.warning("%s has expired, but cannot be deleted: %s.", error.filename, error.strerror)
+
+
+def _leave_mark(path: Path) -> None:
+    """Nothing may hold up the deletion, which can be what frees a full disk."""
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        lines = sum(line.endswith(b"\n") for line in file)
+        Expired(path, date.fromisoformat(path.stem.removeprefix("collected-")), lines).mark.touch(0o600)
 
 
 def _cut_half_line(path: Path) -> None:

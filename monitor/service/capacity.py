@@ -41,7 +41,7 @@ class Capacity:
             self._feed = self.list_partitions()
 
     def load(self, transaction: Transaction, policy: Policy) -> None:
-        self._stored = capacity.read(transaction, self.base, policy.name)
+        self._stored = capacity.read(transaction, self.base)
         self._steering = Steering(policy, _unpacked(self._stored))
 
     def step(
@@ -62,13 +62,11 @@ class Capacity:
 
     def save(self, transaction: Transaction) -> None:
         """Call last. The row is locked only from here to the commit, so workers still score side by side."""
-        steering, name = self._steering, self._steering.policy.name
-        stored = capacity.read(transaction, self.base, name, lock=True)
+        steering = self._steering
+        stored = capacity.read(transaction, self.base, lock=True)
         if stored != self._stored:
             steering.rebase(_unpacked(stored))
-        capacity.write(
-            transaction, self.base, name, _CONTROLLERS.dump_json(steering.controllers), stored is None
-        )
+        capacity.write(transaction, self.base, _CONTROLLERS.dump_json(steering.controllers), stored is None)
 
     def report(self) -> None:
         """Call after the commit."""

@@ -65,7 +65,7 @@ class Metrics:
         self.forgotten = counter("forgotten_writings_total", "Writings dropped for an erasure or an opt-out.")
         self.ignored = counter("ignored_records_total", "Records passed over, such as likes and reposts.")
         self.rejects = counter("rejects_total", "Records that are no usable writing or verdict.", "reason")
-        self.lost_offsets = counter("lost_offsets_total", "Offsets that Kafka dropped out of turn.")
+        self.lost_offsets = counter("lost_offsets_total", "Records that were gone before their turn.")
         self.last_writing = gauge(
             "last_writing_timestamp_seconds", "When a writing last counted, or 0 if none has yet."
         )

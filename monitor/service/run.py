@@ -26,10 +26,12 @@ from monitor.service.sources.base import Source
 from monitor.service.sources.file import FileSource
 from monitor.service.sources.folder import FolderSource
 from monitor.service.sources.lines import Lines
+from monitor.service.sources.listing import list_files
 from monitor.service.sources.pipe import PipeSource
 from monitor.service.store import alerts, erasure, models, verdicts, versions
 from monitor.service.store.store import Store, open_store
 from monitor.service.store.users import Users
+from monitor.service.time_order import check_time_order
 from monitor.service.totals import Totals
 from monitor.service.trainer import Trainer
 from monitor.service.upkeep import Upkeep
@@ -91,9 +93,13 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
             helpers["relay"] = Relay(settings, cluster, store, metrics).run
             helpers["verdicts"] = VerdictReader(settings, cluster, store, metrics).run
         else:
-            source = _lines(settings, parser, store)
+            source = _lines(settings, parser, store, metrics)
         stack.enter_context(closing(source))
         is_finite = isinstance(source, FileSource | FolderSource) and not settings.follow
+        if is_finite and capacity_of(engine.policy):
+            path = Path(str(settings.input))
+            files = list_files(path) if path.is_dir() else [path]
+            check_time_order(str(path), files, RecordParser(settings.fields, settings.platform, notes=[]))
 
         # Last, so that a start that fails leaves the store to the model that it had.
         number = models.register(
@@ -153,11 +159,11 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
     return worker.totals
 
 
-def _lines(settings: Settings, parser: RecordParser, store: Store) -> Source:
+def _lines(settings: Settings, parser: RecordParser, store: Store, metrics: Metrics) -> Source:
     path = None if settings.input in ("-", "/dev/stdin") else Path(str(settings.input))
     if path and not (path.is_fifo() or path.is_char_device()):
         if settings.follow or path.is_dir():
-            return FolderSource(path, parser, store, settings.mapping, settings.follow)
+            return FolderSource(path, parser, store, settings.mapping, settings.follow, metrics)
         return FileSource(path, parser, store, settings.mapping)
     return PipeSource(path, parser, store, settings.commit_interval)
 

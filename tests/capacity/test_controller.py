@@ -109,6 +109,15 @@ def test_a_very_high_risk_is_heard_however_many_came_before_and_leaves_no_debt(f
     assert (later < rows[5000][2] + 7 * DAY).sum() >= 50
 
 
+def test_a_model_whose_risks_lie_close_together_has_very_high_ones_too():
+    feed = Shape(200, scale=0.2, centre=0).feed(50)
+    rows, controller = rows_of(feed, feed.times, 0.0), Controller.cold(POLICY)
+    controller.follow(POLICY, rows[:5000])
+    high = feed.log_odds.max()
+    assert high < controller.usual + HEADROOM / 4
+    assert max(controller.follow(POLICY, [(user, high, rows[5000][2], 0.0) for user in range(500)])) <= high
+
+
 def test_a_quiet_month_opens_no_case_under_the_floor_and_saves_none_up(feed):
     calm = feed._replace(log_odds=np.where(feed.times < START + 28 * DAY, POLICY.floor - 0.01, feed.log_odds))
     thresholds = Controller.cold(POLICY).follow(POLICY, rows_of(calm, calm.times, 0.0))

@@ -1,7 +1,9 @@
 import os
+import re
 import stat
 import threading
-from datetime import date
+from datetime import date, timedelta
+from uuid import uuid4
 
 import pytest
 
@@ -14,6 +16,7 @@ from monitor.service.settings import Settings
 from tests.collectors.harness import collecting, metric, wait_for
 from tests.rig.local_jetstream import LocalJetstream
 from tests.rig.service_process import wait_until
+from tests.service.harness import serving
 
 
 def opened(folder):
@@ -40,6 +43,31 @@ def test_its_own_files_expire_even_when_nothing_comes(out, monkeypatch):
         monkeypatch.setattr(daily_files, "today", lambda: date(2024, 1, 5))
         left = ["2020-01-01.jsonl", "collected-2024-01-03.jsonl"]
         wait_until(lambda: sorted(path.name for path in out.glob("*.jsonl")) == left)
+
+
+def test_the_service_reports_what_expired_unread_once(out, trained, tmp_path, monkeypatch, caplog):
+    def on_day(day, writings=0):
+        monkeypatch.setattr(daily_files, "today", lambda: date(2024, 1, 1) + timedelta(day))
+        with opened(out / "forum") as collector:
+            lines = (b'{"user": "a", "text": "%s"}' % uuid4().hex.encode() for _ in range(writings))
+            collector.write([Record("a", line) for line in lines])
+
+    def lost_by(day):
+        on_day(day)
+        with serving(trained, input=str(out), follow=True, store=f"sqlite:///{tmp_path}/store.db") as service:
+            # The second comes after the service has caught up, which is when it looks.
+            for count in 1, 2:
+                on_day(day, 1)
+                service.wait_for("writings_total", count)
+            return service.metric("lost_offsets_total")
+
+    assert [lost_by(0), lost_by(1)] == [0, 0]
+    on_day(1, 3)
+    on_day(2, 4)
+    assert [lost_by(9), lost_by(9)] == [7, 0]
+    assert re.findall(r"(\d\d).jsonl expired with (\d+) of", caplog.text) == [("02", "3"), ("03", "4")]
+    on_day(200)
+    assert not list(out.rglob("*expired"))
 
 
 @pytest.mark.parametrize("half", [b'{"us', bytes(2 << 20)], ids=["kill", "power cut"])

@@ -14,6 +14,7 @@ from monitor.errors import MonitorError
 from monitor.evaluation.replay import replay
 from monitor.evaluation.tracing import trace
 from monitor.messages import Writing
+from monitor.model_file import ModelFile
 from monitor.service.store import schema
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.store import open_store
@@ -63,6 +64,28 @@ def test_a_file_a_day_goes_on_across_restarts(trained, month, sqlite_url, tmp_pa
     for number, day in enumerate(days):
         serve_input(trained, save(tmp_path / f"{number}.jsonl", day), sqlite_url, policy=POLICY)
     assert cases(stored_alerts(sqlite_url)) == replayed(trained, month[: sum(map(len, days))])
+
+
+@pytest.mark.parametrize("order", ["by user", "newest first"])
+def test_a_file_out_of_time_order_is_refused_with_nothing_counted(
+    trained, month, sqlite_url, tmp_path, order
+):
+    writings = sorted(month, key=lambda own: own.user[::-1]) if order == "by user" else month[::-1]
+    with pytest.raises(MonitorError, match="Sort it by time"):
+        serve_input(trained, save(tmp_path / "month.jsonl", writings), sqlite_url, policy=POLICY)
+    in_order = save(tmp_path / "month.jsonl", month[:300])
+    assert serve_input(trained, in_order, sqlite_url, policy=POLICY).writings == 300
+
+
+def test_another_n_goes_on_from_the_threshold_and_still_hears_very_high_risks(month, sqlite_url, tmp_path):
+    starter, text = (
+        ModelFile.load("starter"),
+        "I was diagnosed with depression. I feel hopeless and worthless.",
+    )
+    serve_input(starter, save(tmp_path / "1.jsonl", month[:2000]), sqlite_url, policy=POLICY)
+    crisis = [replace(month[2000], user=f"new-{at}", text=text) for at in range(200)]
+    serve_input(starter, save(tmp_path / "2.jsonl", crisis), sqlite_url, policy="capacity@12")
+    assert cases(stored_alerts(sqlite_url)).keys() >= {own.user for own in crisis}
 
 
 def test_a_damaged_state_starts_afresh(trained, month, sqlite_url, tmp_path, caplog):

@@ -106,7 +106,7 @@ class FileSource(Lines):
             first_line = next((line.strip() for line in lines if line.strip()), b"")
         # Names and lines are hashed, since either can hold a user's id.
         self.family = f"file:{store.key(first_line).hex()[:12]}-"
-        self.stored_name = self.family + store.key(f"{path.resolve()}\0{mapping}").hex()[:12] + group
+        self.stored_name = self.family + path_key(store, path, mapping) + group
         own = progress.positions(store, self.stored_name, {0: FIRST_LINE})[0]
         relatives = progress.starting_with(store, self.family).values()
 
@@ -145,6 +145,10 @@ class FileSource(Lines):
             # Leaving `open_bytes` with the error turns it into one that names the file.
             with self._cleanup:
                 raise
+
+
+def path_key(store: Store, path: Path, mapping: str) -> str:
+    return store.key(f"{path.resolve()}\0{mapping}").hex()[:12]
 
 
 def digest_file(path: Path, store: Store) -> Hashes:

@@ -10,7 +10,9 @@ from pathlib import Path
 from monitor.corpora.files import plain_path
 from monitor.errors import MonitorError
 from monitor.records import RecordParser
+from monitor.service.metrics import Metrics
 from monitor.service.sources.base import RecordRange
+from monitor.service.sources.expired_files import report_unread
 from monitor.service.sources.file import FileSource, digest_file
 from monitor.service.sources.growing_file import GrowingFile
 from monitor.service.sources.listing import Version, is_ready, list_files
@@ -29,10 +31,13 @@ TIDY_SECONDS = 600
 class FolderSource:
     """Reads in rounds. Each takes the files that have changed, one after another, to their present ends."""
 
-    def __init__(self, path: Path, parser: RecordParser, store: Store, mapping: str, follow: bool) -> None:
+    def __init__(
+        self, path: Path, parser: RecordParser, store: Store, mapping: str, follow: bool, metrics: Metrics
+    ) -> None:
         self.name, self._path, self._follow = str(path), path, follow
         self._store, self._group = store, "@" + store.key(str(path.resolve())).hex()[:8]
         self._arguments = parser, store, mapping, self._group
+        self._mapping, self._metrics, self._may_have_expired = mapping, metrics, True
         self.has_writing = self.caught_up = False
         self._open: dict[Path, FileSource] = {}
         self._rows: dict[Path, int] = {}
@@ -51,6 +56,9 @@ class FolderSource:
         self.caught_up = not self._round
         if self._round:
             return self._read_file(self._round[0], enough)
+        if self._may_have_expired:
+            self._metrics.lost_offsets.inc(report_unread(self._path, self._store, self._mapping, self._group))
+            self._may_have_expired = False
         if self._listed and time.monotonic() >= self._tidy_at:
             digests = (digest_file(path, self._store) for path in self._listed)
             with suppress(FileNotFoundError):
@@ -76,6 +84,7 @@ class FolderSource:
         for path in before.keys() - self._listed.keys():
             for known in self._rows, self._opened_as, self._done:
                 known.pop(path, None)
+            self._may_have_expired = True
             self._plan_tidying()
         changed = [path for path, version in self._listed.items() if self._done.get(path) != version]
         # A file that was renamed or deleted while it was open may have lines left.

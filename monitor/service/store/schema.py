@@ -58,7 +58,6 @@ capacity = Table(
     "monitor_capacity",
     metadata,
     Column("base", Integer, primary_key=True, autoincrement=False),
-    Column("policy", Text, primary_key=True),
     Column("state", LargeBinary, nullable=False),  # The controllers of `capacity@N`, as JSON.
 )
 

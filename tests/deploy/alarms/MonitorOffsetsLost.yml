@@ -14,7 +14,7 @@ tests:
         exp_alerts: &firing
           - exp_labels: {job: erisk-monitor, severity: critical}
             exp_annotations:
-              summary: Kafka no longer has records that the service expected.
+              summary: Records that the service expected are gone.
               runbook: docs/monitoring.md#monitoroffsetslost
       - {alertname: MonitorOffsetsLost, eval_time: 190m, exp_alerts: []}
 

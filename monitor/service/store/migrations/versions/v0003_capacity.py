@@ -11,6 +11,5 @@ def upgrade() -> None:
     op.create_table(
         "monitor_capacity",
         sa.Column("base", sa.Integer, primary_key=True, autoincrement=False),
-        sa.Column("policy", sa.Text, primary_key=True),
         sa.Column("state", sa.LargeBinary, nullable=False),
     )
