@@ -3,21 +3,17 @@
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from monitor.alerting import explain
 from monitor.capacity.steering import Steering
 from monitor.changes import is_deleted
-from monitor.engine import NEW_USER, Engine
+from monitor.engine import NEW_USER
 from monitor.errors import MonitorError
 from monitor.features.batches import batches
 from monitor.garbage import gc_paused
-from monitor.learning.examples import Example
-from monitor.learning.reviews import Review
-from monitor.learning.versions import Learning, Survey
+from monitor.learning.taught import TaughtModel
 from monitor.messages import DELETIONS, Alert, Evidence, Writing, user_id
 from monitor.model_file import ModelFile
 from monitor.models.pickled import HOLDS_CODE
@@ -30,8 +26,6 @@ from monitor.state import UserState
 
 # Bounds the memory that a call needs beside its input and its result.
 _BATCH = 8192
-# Among fewer users, keeping the mean risk as it was would cancel most of what is taught.
-_FEWEST_SURVEYED = 30
 
 
 class Assessment(NamedTuple):
@@ -72,12 +66,11 @@ class Monitor:
         self, model_file: ModelFile, policy: str | Policy | None = None, acute: str | None = None
     ) -> None:
         self._policy, self._acute = policy, acute
-        self._learning = Learning(model_file)
-        self._surveyed = engine = self._learning.engine(model_file, policy, acute=acute)
-        self._version, self._taught_for_good = model_file, set[str]()
-        self._steering = Steering(engine.policy) if capacity_of(engine.policy) else None
-        self._parser = RecordParser()
         self._states: dict[str, UserState] = {}
+        self._model, self._taught_for_good = TaughtModel(model_file, policy, acute, self._states), set[str]()
+        chosen = self._model.engine.policy
+        self._steering = Steering(chosen) if capacity_of(chosen) else None
+        self._parser = RecordParser()
 
     @classmethod
     def load(
@@ -109,18 +102,20 @@ class Monitor:
         monitor = cls(model_file, policy or saved.policy, acute or saved.acute)
         if steering := monitor._steering:
             steering.controllers = saved.capacity
-        monitor._states, monitor._taught_for_good = snapshot.states, saved.taught_for_good
-        monitor._learning.extend(snapshot.examples)
-        monitor._survey()
+        monitor._states |= snapshot.states
+        monitor._taught_for_good = saved.taught_for_good
+        monitor._model.learning.extend(snapshot.examples)
+        monitor._model.survey()
         return monitor
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, what it was taught and every user's state to a file that only you can read."""
         # So that this monitor goes on as a restored one will.
-        self._survey()
-        model_file, examples, taught = self._learning.base, self._learning.log, self._taught_for_good
-        if self._learning.learner and self._learning.learner.reads_text:
-            model_file, examples, taught = self._version, [], taught | set(map(str, self._learning.labels))
+        self._model.survey()
+        learning = self._model.learning
+        model_file, examples, taught = learning.base, learning.log, self._taught_for_good
+        if learning.learner and learning.learner.reads_text:
+            model_file, examples, taught = self._model.version, [], taught | set(map(str, learning.labels))
         own_policy = not isinstance(self._policy, str | None)
         name = self._policy if isinstance(self._policy, str) else None
         settings = Settings(
@@ -138,55 +133,12 @@ class Monitor:
 
         As in river, learning does not score: `observe` the writing first.
         """
-        learning = self._learning
         if label not in (False, True):
             raise MonitorError("A label is True for a user at risk, and False for a control.")
-        if learning.learner is None:
-            raise MonitorError(
-                f"The {learning.base.recipe} recipe has fixed weights. Use the default, or river's."
-            )
-        found = [
-            own for own in self._valid(writing) if not is_deleted(self._states.get(own.user, NEW_USER), own)
-        ]
-        for own, features in zip(found, learning.learner.features(found), strict=True):
-            if learning.labels.get(own.user) != label:
-                learning.extend([Example(own.user, bool(label), b"")])
-            learning.extend([Example(own.user, None, features)])
-        vars(self).pop("_engine", None)
-
-    @cached_property
-    def _engine(self) -> Engine:
-        if self._learning.is_due:
-            self._survey()
-        if not (self._learning.learner and self._learning.log):
-            return self._surveyed
-        # A survey takes far longer than learning one writing, so the last one serves for the next few.
-        model = replace(self._version, trained=self._learning.learner.model()).model
-        return replace(
-            self._surveyed, model=model, version=f"{self._learning.base.version}+{len(self._learning.log)}"
+        found = self._valid(writing)
+        self._model.learn(
+            [own for own in found if not is_deleted(self._states.get(own.user, NEW_USER), own)], bool(label)
         )
-
-    def _survey(self) -> None:
-        learning, states, survey = self._learning, self._states, Survey()
-        if len(states) >= _FEWEST_SURVEYED:
-            reviews = {
-                user: Review(learning.labels[user], states[user])
-                for user in map(str, learning.labels)
-                if user in states
-            }
-            survey = Survey.of(states, reviews, learning.base.budget(self._policy))
-        self._version = learning.version(survey)
-        self._surveyed = replace(
-            learning.engine(self._version, self._policy, acute="off"),
-            screen=self._surveyed.screen,
-            deployment=self._surveyed.deployment,
-        )
-        vars(self).pop("_engine", None)
-
-    def _unlearn(self, user: str) -> None:
-        if user in self._learning.labels:
-            self._learning.withdraw(user)
-            vars(self).pop("_engine", None)
 
     def observe(self, writing: Writing | Mapping[str, Any]) -> Assessment:
         if len(found := self._valid(writing)) != 1:
@@ -198,11 +150,11 @@ class Monitor:
         (valid,) = found
         user = valid.user
         before = self._states.get(user, NEW_USER)
-        after, threshold, alert, acute = self._engine.step_one(before, valid)
+        after, threshold, alert, acute = self._model.engine.step_one(before, valid)
         if after is not before:
             self._states[user] = after
             if valid.action in DELETIONS:
-                self._unlearn(user)
+                self._model.unlearn(user)
         return tuple.__new__(
             Assessment, (user, after.k, after.risk, threshold, alert or acute, after is before, acute)
         )
@@ -224,13 +176,12 @@ class Monitor:
         name = user_id(user)
         if not self._states.get(name, NEW_USER).k:
             raise MonitorError("No writing by this user has been observed.")
-        return explain(self._engine.model, self._states[name])
+        return explain(self._model.engine.model, self._states[name])
 
     def forget(self, user: str | int) -> bool:
         """Drop all that is held on a user and was learned from them, and say whether there was anything."""
         name = user_id(user)
-        known = self._states.pop(name, NEW_USER).k > 0 or name in self._learning.labels
-        self._unlearn(name)
+        known = self._model.unlearn(name) | (self._states.pop(name, NEW_USER).k > 0)
         if name in self._taught_for_good:
             self._taught_for_good.remove(name)
             raise MonitorError(
@@ -253,10 +204,10 @@ class Monitor:
     def _assess(self, writings: Sequence[Writing]) -> list[Assessment]:
         if self._steering:
             step = self._steering.step(
-                self._engine.step, self._states, writings, [time.time()] * len(writings)
+                self._model.engine.step, self._states, writings, [time.time()] * len(writings)
             )
         else:
-            step = self._engine.step(self._states, writings)
+            step = self._model.engine.step(self._states, writings)
         found: list[Any] = [None] * len(writings)
         rows = zip(
             step.positions,
@@ -272,7 +223,7 @@ class Monitor:
             self._assess_unscored(writings, found, set(step.deletions))
         self._states.update(step.states)
         for at in step.deletions:
-            self._unlearn(writings[at].user)
+            self._model.unlearn(writings[at].user)
         return found
 
     def _assess_unscored(
@@ -286,7 +237,9 @@ class Monitor:
                 if at in deletions and writing.action == "delete-account":
                     latest[user] = NEW_USER
                 then = latest.get(user) or self._states.get(user, NEW_USER)
-                threshold = self._steering.threshold() if self._steering else self._engine.threshold(then.k)
+                threshold = (
+                    self._steering.threshold() if self._steering else self._model.engine.threshold(then.k)
+                )
                 found[at] = Assessment(user, then.k, then.risk, threshold, None, at not in deletions)
             else:
                 latest[user] = assessment
