@@ -5,6 +5,7 @@ import numpy as np
 from monitor.arrays import Bools, Floats
 from monitor.policies.budget import BudgetFit
 from monitor.policies.curve import Curve
+from monitor.policies.fits import PolicyFits
 
 NEIGHBOURS = 30
 """An alert with no verdict is judged by so many reviewed ones, whose users' peaks are nearest its own."""
@@ -14,14 +15,17 @@ TOLERATED = 5
 """So many false alerts raise no threshold, however few the users."""
 
 
-def moved(fit: BudgetFit, lift: float, spread: float, means: tuple[float, float]) -> BudgetFit:
-    """The thresholds raised by `lift`, and carried over to log-odds that have another mean and spread.
+def moved(fits: PolicyFits, lift: float, spread: float, means: tuple[float, float]) -> PolicyFits:
+    """With the budget's thresholds raised by `lift`, for log-odds that have another mean and spread.
 
-    >>> moved(BudgetFit(margins=Curve(0.0), peaks=[2.0]), lift=1.0, spread=2.0, means=(0.0, -1.0)).peaks
+    >>> fits = PolicyFits(budget=BudgetFit(margins=Curve(0.0), peaks=[2.0]))
+    >>> moved(fits, lift=1.0, spread=2.0, means=(0.0, -1.0)).budget.peaks
     [5.0]
     """
-    peaks = means[1] + spread * (np.array(fit.peaks) + lift - means[0])
-    return BudgetFit(margins=Curve(*(spread * margin for margin in fit.margins)), peaks=peaks.tolist())
+    peaks = means[1] + spread * (np.array(fits.budget.peaks) + lift - means[0])
+    budget = BudgetFit(margins=Curve(*(spread * own for own in fits.budget.margins)), peaks=peaks.tolist())
+    walk = fits.walk and fits.walk.model_copy(update={"variance": fits.walk.variance * spread**2})
+    return fits.model_copy(update={"budget": budget, "walk": walk})
 
 
 def needed_lift(peaks: Floats, false: Floats, budget: float) -> float:

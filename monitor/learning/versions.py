@@ -106,10 +106,7 @@ class Learning:
             lift=lift,
             spread=spread,
         )
-        policies = {
-            protocol: fits.model_copy(update={"budget": moved(fits.budget, lift, spread, means)})
-            for protocol, fits in base.manifest.policies.items()
-        }
+        policies = {name: moved(fits, lift, spread, means) for name, fits in base.manifest.policies.items()}
         return base.revised(model, learned=learned, policies=policies)
 
     @property

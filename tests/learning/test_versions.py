@@ -56,8 +56,7 @@ def alerted_users(model_file, corpus):
 
 def loosened(model_file):
     """As if the feed's controls looked far more at risk than training's."""
-    fits = model_file.manifest.policies["writing"]
-    loose = fits.model_copy(update={"budget": moved(fits.budget, -1.5, 1, (0, 0))})
+    loose = moved(model_file.manifest.policies["writing"], -1.5, 1, (0, 0))
     return model_file.revised(model_file.trained, policies={"writing": loose})
 
 

@@ -28,7 +28,7 @@ VERDICT_WEIGHT = 10.0
 """The evidence at a verdict counts as much as this many later writings."""
 MOST_BALANCING = 10
 """The rarer label weighs more, up to this many times."""
-STRENGTH = np.array([0.3, 0.45, 0.6])
+STRENGTH = np.array([0.2, 0.35, 0.5])
 """How much of the correction applies at each stage of a history. Short tallies are noisy."""
 
 MOST_TERMS = 1024
