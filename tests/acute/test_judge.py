@@ -119,3 +119,9 @@ def test_a_word_that_few_real_posts_use_gets_no_weight(posts, learned):
     judge = Cues(written + real).fit()
     used, unused = judge.score(hash_words(["zebra die", "yak die"]), 2)[0]
     assert (used != unused) == learned
+
+
+def test_everyday_writing_that_holds_a_cue_is_left_alone(invented_train):
+    texts = ["I think the balcony herbs turned out fine.", "I need more razor blades."]
+    writings = [*invented_train.writings, *(Writing(user="u", text=text) for text in texts)]
+    assert Screen.load(None).hear(writings) == {}

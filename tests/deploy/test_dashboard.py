@@ -94,8 +94,8 @@ def prometheus(broker, postgres, tmp_path_factory, model_path, invented_test, al
         with closing(feed.producer()) as producer:
             verdict = Verdict(user=writings[0].user, verdict="risk")
             producer.send(feed.verdicts_topic, verdict.model_dump_json().encode()).get(30)
-        for query in "sum(monitor_verdicts_total)", "sum(monitor_learning_rounds_total)":
-            wait_until(lambda query=query: prometheus.values(query) == [1], what=query)
+        for query in "sum(monitor_verdicts_total) == 1", "sum(monitor_learning_rounds_total) > 0":
+            wait_until(lambda query=query: prometheus.values(query), what=query)
         settled = time.time()
         evaluated = "timestamp(job:monitor_risk_drift:distance6h)"
         wait_until(lambda: prometheus.values(f"{evaluated} > {settled}"), what="the rules' next round")
@@ -116,7 +116,7 @@ def test_the_panels_count_workers_and_users_once(prometheus, invented_test):
 
 @pytest.mark.parametrize(
     ("panel", "seen"),
-    [("Verdicts a day: {{verdict}}", "risk"), ("Rounds of learning a day: {{outcome}}", "withheld")],
+    [("Verdicts a day: {{verdict}}", "risk"), ("Rounds of learning a day: {{outcome}}", "version")],
 )
 def test_the_learning_panels_show_what_happened_and_no_more(prometheus, panel, seen):
     query = QUERIES[panel].replace("$job", "erisk-monitor")
@@ -124,8 +124,9 @@ def test_the_learning_panels_show_what_happened_and_no_more(prometheus, panel, s
     assert [list(series["metric"].values()) for series in above_zero] == [[seen]]
 
 
-def test_the_version_panel_counts_the_workers_of_each_version(prometheus):
-    assert prometheus.values(QUERIES["Version in use: {{version}}"]) == [2]
+def test_the_version_panel_shows_an_age(prometheus):
+    (age,) = prometheus.values(QUERIES["Age of the version in use: age"])
+    assert 0 < age < 600
 
 
 def test_the_job_variable_finds_the_service(prometheus):

@@ -471,7 +471,8 @@ def test_three_workers_under_kill_9_log_each_example_once_and_follow_the_log(
         store = stack.enter_context(open_store(postgres_url))
         feed.send(first)
         wait_until(lambda: counted(first))
-        send(feed, answers)
+        latest = {alert.user: alert.id for alert in stored_alerts(postgres_url)}
+        send(feed, [own.model_copy(update={"alert": latest.get(own.user)}) for own in answers])
         wait_until(is_learning)
         for worker in workers:
             worker.kill()

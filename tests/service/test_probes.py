@@ -17,7 +17,7 @@ from tests.service.harness import serving_pipe
 
 @pytest.mark.parametrize(
     ("part", "method", "limit"),
-    [(Upkeep, "_measure_outbox", "STUCK_SECONDS"), (Trainer, "_learn_if_due", "LONGEST_LEARNING_SECONDS")],
+    [(Upkeep, "_measure_outbox", "STUCK_SECONDS"), (Trainer, "_look", "LONGEST_LEARNING_SECONDS")],
 )
 def test_a_helper_that_is_stuck_fails_the_probes(
     part, method, limit, trained, sqlite_url, tmp_path, monkeypatch

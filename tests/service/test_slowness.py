@@ -57,9 +57,9 @@ def test_a_slow_batch_gets_through_while_another_worker_keeps_changing_its_user(
     step, slow = Engine.step, [Writing(user="shared", text="slow")] * 8
     quick, done = [Writing(user="shared", text="quick")] * 300, threading.Event()
 
-    def slow_step(self, states, writings):
+    def slow_step(self, states, writings, *given):
         time.sleep(0.1 * writings.count(slow[0]))
-        return step(self, states, writings)
+        return step(self, states, writings, *given)
 
     def keep_writing(store):
         worker = new_worker(store, trained)
@@ -83,12 +83,12 @@ def test_two_workers_get_past_a_record_that_outlasts_their_patience(
 ):
     step, scorings, alerted = Engine.step, [], alerted[:1]
 
-    def slow_step(self, states, writings):
+    def slow_step(self, states, writings, *given):
         scorings.append(len(writings))
         if len(scorings) > 6:
             raise AssertionError("The workers keep ending each other's sessions.")
         time.sleep(2)
-        return step(self, states, writings)
+        return step(self, states, writings, *given)
 
     def work(_):
         with open_store(postgres_url, as_worker=True, patience=0.3) as store:
