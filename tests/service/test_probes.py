@@ -24,7 +24,7 @@ def test_a_helper_that_is_stuck_fails_the_probes(
 ):
     entered, freed = threading.Event(), threading.Event()
     with serving_pipe(trained, tmp_path / "pipe", store=sqlite_url) as (service, _):
-        monkeypatch.setattr(part, method, lambda _: entered.set() or freed.wait(120))
+        monkeypatch.setattr(part, method, lambda *_: entered.set() or freed.wait(120))
         assert entered.wait(60)
         if part is Upkeep:
             monkeypatch.setattr(health, "HELD_UP_SECONDS", 0.8)
