@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from sklearn.linear_model import LogisticRegression
 
 from monitor.acute.judge import BUCKET_BITS, BUCKET_SHIFT, SCALE, Judge
 from monitor.acute.terms import FILLER, FIRST_CUE, FIRST_INJURY, ROOM, classify, term_value, terms_at
@@ -65,6 +64,8 @@ class Cues:
         crisis, written, usable = self._crisis, self._voice != "", ~np.isin(self._voice, without)
         weight = np.where(written, np.where(crisis, _WRITTEN_CRISIS_WEIGHT, _LOOK_ALIKE_WEIGHT), 1)
         chosen = crisis | written | (self._passage % _FIRST_ONE_IN == 0)
+        from sklearn.linear_model import LogisticRegression
+
         model = LogisticRegression(
             C=_INVERSE_PENALTY,
             solver="liblinear",
