@@ -1,13 +1,12 @@
 """The engine for Python programs, with users' states kept in memory."""
 
 import os
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from monitor.alerting import explain
-from monitor.capacity.steering import Steering
+from monitor.capacity.steering import Steering, step_now
 from monitor.changes import is_deleted
 from monitor.engine import NEW_USER
 from monitor.errors import MonitorError
@@ -16,9 +15,7 @@ from monitor.garbage import gc_paused
 from monitor.learning.taught import TaughtModel
 from monitor.messages import DELETIONS, Alert, Evidence, Writing, user_id
 from monitor.model_file import ModelFile
-from monitor.models.pickled import HOLDS_CODE
 from monitor.policies.base import Policy
-from monitor.policies.capacity import capacity_of
 from monitor.policies.costs import Costs
 from monitor.records import RecordParser
 from monitor.snapshots import Settings, Snapshot
@@ -68,8 +65,7 @@ class Monitor:
         self._policy, self._acute = policy, acute
         self._states: dict[str, UserState] = {}
         self._model, self._taught_for_good = TaughtModel(model_file, policy, acute, self._states), set[str]()
-        chosen = self._model.engine.policy
-        self._steering = Steering(chosen) if capacity_of(chosen) else None
+        self._steering = Steering.of(self._model.engine.policy)
         self._parser = RecordParser()
 
     @classmethod
@@ -94,11 +90,7 @@ class Monitor:
         saved = snapshot.settings
         if saved.own_policy and policy is None:
             raise MonitorError(f"{path}: it was saved with a policy of your own. Give that as policy=.")
-        model_file = ModelFile.from_bytes(
-            snapshot.model, costs.over(saved.costs), str(path), trust_code=trust_code
-        )
-        if model_file.holds_code and not trust_code:
-            raise MonitorError(f"{path}: it {HOLDS_CODE}")
+        model_file = ModelFile.for_scoring(snapshot.model, costs.over(saved.costs), str(path), trust_code)
         monitor = cls(model_file, policy or saved.policy, acute or saved.acute)
         if steering := monitor._steering:
             steering.controllers = saved.capacity
@@ -202,12 +194,7 @@ class Monitor:
         return self._parser.writings(dict(item))
 
     def _assess(self, writings: Sequence[Writing]) -> list[Assessment]:
-        if self._steering:
-            step = self._steering.step(
-                self._model.engine.step, self._states, writings, [time.time()] * len(writings)
-            )
-        else:
-            step = self._model.engine.step(self._states, writings)
+        step = step_now(self._steering, self._model.engine, self._states, writings)
         found: list[Any] = [None] * len(writings)
         rows = zip(
             step.positions,

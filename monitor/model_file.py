@@ -123,10 +123,16 @@ class ModelFile:
             raise MonitorError(
                 f"{path}: {error.strerror}. Name a file made by `monitor train`, or {STARTER}."
             ) from None
-        model_file = cls.from_bytes(data, costs, str(path), trust_code=trust_code)
-        if model_file.holds_code and not trust_code:
-            raise MonitorError(f"{path}: it {pickled.HOLDS_CODE}")
+        model_file = cls.for_scoring(data, costs, str(path), trust_code)
         model_file.trained.prepare()
+        return model_file
+
+    @classmethod
+    def for_scoring(cls, data: bytes, costs: Costs, place: str, trust_code: bool) -> "ModelFile":
+        """As `from_bytes`, but a model that is code is refused without `trust_code`."""
+        model_file = cls.from_bytes(data, costs, place, trust_code=trust_code)
+        if model_file.holds_code and not trust_code:
+            raise MonitorError(f"{place}: it {pickled.HOLDS_CODE}")
         return model_file
 
     @classmethod
@@ -281,7 +287,7 @@ class ModelFile:
         """`acute` is a file of phrases for the acute screen, or "off". The default is the built-in ones."""
         learned, budget = self.learned, self.budget(policy)
         baseline = (
-            Baseline(f"{learned.base or self.version}@{budget}", learned.lift, learned.spread)
+            Baseline.of(learned.base or self.version, budget, learned.lift, learned.spread)
             if budget
             else None
         )

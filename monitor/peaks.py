@@ -19,6 +19,10 @@ class Baseline(NamedTuple):
     spread: float = 1.0
     """How verdicts have moved them: see `LearningSummary`."""
 
+    @classmethod
+    def of(cls, version: str, budget: float | None, lift: float = 0.0, spread: float = 1.0) -> "Baseline":
+        return cls(f"{version}@{budget}", lift, spread)
+
     def higher(self, peak: Peak | None, risk: float, threshold: float) -> Peak | None:
         """
         >>> Baseline("new", lift=1.0).higher(Peak("old", 9.0), risk=0.5, threshold=0.5)

@@ -1,5 +1,6 @@
 """Runs the engine under `capacity@N`. The engine is given each writing's threshold, and so stays pure."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -9,7 +10,7 @@ from monitor.arrays import Floats
 from monitor.capacity import partitions
 from monitor.capacity.controller import Controller, Row
 from monitor.capacity.partitions import ONE_PARTITION, Partition
-from monitor.engine import NEW_USER
+from monitor.engine import NEW_USER, Engine
 from monitor.messages import Writing, unix_times
 from monitor.odds import log_odds, probability
 from monitor.policies.base import Policy, Scores, passes
@@ -30,6 +31,11 @@ class Steering:
     controllers: dict[int, Controller] = field(default_factory=dict)
     """By partition."""
     _last: tuple[Mapping[int, Partition], dict[int, list[Row]], list[float]] = field(init=False, repr=False)
+
+    @classmethod
+    def of(cls, policy: Policy) -> "Steering | None":
+        """None for any policy but `capacity@N`."""
+        return cls(policy) if capacity_of(policy) else None
 
     @property
     def capacity(self) -> CapacityPolicy:
@@ -87,6 +93,15 @@ class Steering:
         }
         self.controllers = controllers
         partitions.follow(controllers, self.capacity, feed, decided, decided=True)
+
+
+def step_now(
+    steering: Steering | None, engine: Engine, states: Mapping[str, UserState], writings: Sequence[Writing]
+) -> Step:
+    """`Engine.step` under any policy, for writings in memory, which arrive at this moment."""
+    if steering is None:
+        return engine.step(states, writings)
+    return steering.step(engine.step, states, writings, [time.time()] * len(writings))
 
 
 def reach(policy: Policy, scores: Scores) -> Floats:

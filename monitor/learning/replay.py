@@ -1,13 +1,12 @@
 """Replay with learning: a corpus's labels play the reviewers, and the log of examples is kept in memory."""
 
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from monitor.capacity.steering import Steering
+from monitor.capacity.steering import Steering, step_now
 from monitor.corpora.corpus import Corpus
 from monitor.evaluation.replay import Replayed, replayed
 from monitor.evaluation.tracing import since_deletion
@@ -20,7 +19,6 @@ from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.models.base import Model
 from monitor.policies.base import join_scores
-from monitor.policies.capacity import capacity_of
 from monitor.progress import Progress, silent
 from monitor.state import UserState
 from monitor.steps import Step
@@ -43,7 +41,7 @@ class Simulation:
     def __post_init__(self) -> None:
         self.learning = Learning(self.base)
         self._use(self.base)
-        self._steering = Steering(self._engine.policy) if capacity_of(self._engine.policy) else None
+        self._steering = Steering.of(self._engine.policy)
         self.states: dict[str, UserState] = {}
         self.reviews: dict[str, Review] = {}
         self._until: dict[str, int] = {}
@@ -67,12 +65,7 @@ class Simulation:
         self.publish()
 
     def score(self, writings: Sequence[Writing]) -> Step:
-        if self._steering:
-            step = self._steering.step(
-                self._engine.step, self.states, writings, [time.time()] * len(writings)
-            )
-        else:
-            step = self._engine.step(self.states, writings)
+        step = step_now(self._steering, self._engine, self.states, writings)
         self.states |= step.states
         self.learning.extend(from_writings(self.learning.learner, step, writings, self._until))
         for user in alerted_again(step, self._until):

@@ -73,7 +73,7 @@ class Learning:
         """For the base or a version of it. Peaks are measured from the base, even if that was learned."""
         engine = version.engine(policy, **options)
         if engine.baseline and version.version == self.base.version:
-            return replace(engine, baseline=self._baseline(version.budget(policy)))
+            return replace(engine, baseline=Baseline.of(self.base.version, version.budget(policy)))
         return engine
 
     @property
@@ -87,7 +87,8 @@ class Learning:
 
     def version(self, survey: Survey) -> ModelFile:
         """The base with what has been learned. With an empty survey, no threshold is re-set."""
-        base, model, lift = self.base, self.base.trained, _lift(survey, self._baseline(survey.budget))
+        base, model = self.base, self.base.trained
+        lift = _lift(survey, Baseline.of(base.version, survey.budget))
         spread, means, self._versioned_at = 1.0, (0.0, 0.0), len(self.log)
         if self.learner and self._has_learned:
             reference, at_risk = _reference(survey)
@@ -122,9 +123,6 @@ class Learning:
             else "has fixed weights"
         )
         return f"{learned} This model {cause}, so they can only raise the thresholds of budget@A."
-
-    def _baseline(self, budget: float | None) -> Baseline:
-        return Baseline(f"{self.base.version}@{budget}")
 
     def _restart(self, log: list[Example]) -> None:
         learner = self.base.trained.learner()
