@@ -7,30 +7,26 @@ import orjson
 
 from monitor.cli.terminal import printable
 from monitor.evaluation.bootstrap import Difference
-from monitor.evaluation.results import CONTROLS_ALERTED, Results, shown, shown_interval
+from monitor.evaluation.results import Results, shown
+from monitor.evaluation.tables import rankings_table
 from monitor.messages import Alert
+from monitor.tables import Format, Table, formats, render
 
 if TYPE_CHECKING:
     from monitor.evaluation.comparison import Comparison
 
 
+def print_tables(tables: Sequence[Table], form: Format = "text") -> None:
+    print(render(tables, form), end="")
+
+
 def print_results(results: Results) -> None:
     """The table of runs, with the trivial rows. `results` comes from `evaluate(corpus.labels, runs)`."""
-    lines = [["", *results.rows[0].figures, CONTROLS_ALERTED]]
-    for row in results.rows:
-        figures = row.figures | {CONTROLS_ALERTED: row.controls_alerted}
-        lines.append([row.name, *(shown(name, value) for name, value in figures.items())])
-        if row.intervals:
-            bounds = [shown_interval(name, *interval) for name, interval in row.intervals.items()]
-            lines.append(["  95% interval", *bounds, ""])
-    print(results.summary(), end="\n\n")
-    print_table(lines)
+    print_tables([results.table()])
 
 
 def print_rankings(rankings: Mapping[str, Mapping[str, float]]) -> None:
-    names = next(iter(rankings.values()))
-    rows = [[label, *(shown(name, figures[name]) for name in names)] for label, figures in rankings.items()]
-    print_table([["", *names], *rows])
+    print_tables([rankings_table(rankings, "run")])
 
 
 def print_differences(first: str, second: str, differences: Mapping[str, Difference]) -> None:
@@ -83,11 +79,7 @@ def acute_as_json(alerts: Sequence[Alert]) -> dict[str, list[dict[str, Any]]]:
 
 
 def print_table(lines: Sequence[Sequence[str]]) -> None:
-    """The first column is set left, and the others right."""
-    cells = [[printable(cell) for cell in line] for line in lines]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    for name, *values in cells:
-        print("  ".join([name.ljust(first), *map(str.rjust, values, widths)]).rstrip())
+    print(formats.text(lines), end="")
 
 
 def print_json(document: Mapping[str, Any]) -> None:

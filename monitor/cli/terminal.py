@@ -5,15 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from monitor.progress import Progress, silent
-
-
-def printable(text: str) -> str:
-    r"""Users' text with its control characters spelled out, so that it cannot drive the terminal.
-
-    >>> print(printable("a\x1b[2Jb"))
-    a\x1b[2Jb
-    """
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+from monitor.tables.formats import printable as printable
 
 
 def note(text: str) -> None:

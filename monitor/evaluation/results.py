@@ -14,6 +14,7 @@ from monitor.evaluation import bootstrap
 from monitor.evaluation.measures import DEADLINES, false_alert_rate, measure
 from monitor.evaluation.runs import Run, aligned
 from monitor.policies.base import DecisionProtocol
+from monitor.tables import Table
 
 EVERYONE = "alert everyone"
 NO_ONE = "alert no one"
@@ -45,6 +46,23 @@ class Results:
     def summary(self) -> str:
         moment = "after each writing" if self.protocol == "writing" else "at the end of each of ten chunks"
         return f"{counted(len(self.users), 'user')}, {self.labels.sum():,} at risk. Decisions fall {moment}."
+
+    def table(self) -> Table:
+        """The columns have the names of `as_json`, and an interval's bounds those names with low and high."""
+        rows, lines = [], [["", *self.rows[0].figures, CONTROLS_ALERTED]]
+        for row in self.rows:
+            bounds = {
+                f"{name}_{side}": bound
+                for name, interval in row.intervals.items()
+                for side, bound in interval._asdict().items()
+            }
+            rows.append({"run": row.name, **row.figures, "controls_alerted": row.controls_alerted, **bounds})
+            figures = row.figures | {CONTROLS_ALERTED: row.controls_alerted}
+            lines.append([row.name, *map(shown, figures, figures.values())])
+            if row.intervals:
+                spans = [shown_interval(name, *interval) for name, interval in row.intervals.items()]
+                lines.append(["  95% interval", *spans, ""])
+        return Table.of_rows("results", rows, self.summary(), lines=lines)
 
     def as_json(self) -> dict[str, Any]:
         return {
