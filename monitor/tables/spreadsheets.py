@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any, TextIO
 
-_MONTH = r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sept?|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|ember|ober)?"
+_MONTH = r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sept?|oct|nov|dec)(?:ember|ober|r?uary|ust|ch|il|e|y)?"
 # Past eleven digits a spreadsheet shows 1.23457E+11, and saves that.
 _SAFE_NUMBER = re.compile(r"0|[1-9][0-9]{0,10}")
 _NUMBER_OR_DATE = re.compile(
