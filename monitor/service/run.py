@@ -15,6 +15,7 @@ from monitor.model_file import ModelFile
 from monitor.policies.base import Policy
 from monitor.policies.capacity import capacity_of
 from monitor.records import CAUSES, RecordParser
+from monitor.service import trailing
 from monitor.service.batch_size import BatchSize
 from monitor.service.capacity import Capacity
 from monitor.service.following import Following
@@ -28,7 +29,7 @@ from monitor.service.sources.folder import FolderSource
 from monitor.service.sources.lines import Lines
 from monitor.service.sources.listing import list_files
 from monitor.service.sources.pipe import PipeSource
-from monitor.service.store import alerts, erasure, models, verdicts, versions
+from monitor.service.store import alerts, erasure, feeds, models, verdicts, versions
 from monitor.service.store.store import Store, open_store
 from monitor.service.store.users import Users
 from monitor.service.time_order import check_time_order
@@ -74,6 +75,7 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
         store = stack.enter_context(open_store(url, as_worker=True, patience=settings.session_timeout))
         # A model's first batch can be slow, and must not be taken for a freeze while it holds locks.
         engine.step({}, [Writing(user="-", text="warming up")], thresholds=[1.0])
+        trailing.warm_up()
 
         upkeep = Upkeep(store, metrics, relayed)
         helpers = {"upkeep": upkeep.run}
@@ -134,6 +136,7 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
             relayed,
             settings.mapping,
             capacity,
+            0 if isinstance(source, PipeSource) else feeds.register(store, settings),
         )
         # A run over a file can be over before the upkeep's first round.
         verdicts.stop_following_stale(store, time.time())

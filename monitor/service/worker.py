@@ -13,7 +13,7 @@ import numpy as np
 from monitor.engine import Engine
 from monitor.messages import Writing
 from monitor.records import REASONS, RecordParser
-from monitor.service import verdict_records
+from monitor.service import trailing, verdict_records
 from monitor.service.batch_size import SCORING_SECONDS, BatchSize
 from monitor.service.capacity import Capacity
 from monitor.service.following import Following
@@ -29,6 +29,7 @@ from monitor.service.store import (
     progress,
     rejects,
     retries,
+    trails,
     versions,
 )
 from monitor.service.store.database import ConflictError, Transaction
@@ -66,6 +67,8 @@ class Worker:
     mapping: str
     capacity: Capacity | None = None
     """None under any policy but `capacity@N`."""
+    feed: int = 0
+    """The number under which the store knows where the input is, or 0 if it cannot be read again."""
     totals: Totals = field(default_factory=Totals)
     unstored: int = 0
     """The records that were read but not stored when a stop came during an outage."""
@@ -140,9 +143,14 @@ class Worker:
         engine = self.following.catch_up(transaction, found.serving)
         version = self.following.number
         locked = self.users.lock(transaction, {writing.user for writing in writings})
-        given = len(writings)
+        given, places = len(writings), trailing.places_of(batch, self.feed)
         if locked.forgotten_at:
-            writings, arrivals = _since_erasure(writings, arrivals, locked.forgotten_at)
+            kept = _since_erasure(writings, arrivals, locked.forgotten_at)
+            writings, arrivals, places = (
+                [writings[at] for at in kept],
+                [arrivals[at] for at in kept],
+                places[kept],
+            )
         if self.capacity:
             self.capacity.load(transaction, engine.policy)
             step = self.capacity.step(partial(self._step, engine), locked.states, writings, arrivals, batch)
@@ -150,16 +158,21 @@ class Worker:
             step = self._step(engine, locked.states, writings)
         now = time.time()
         damaged = locked.damaged & step.states.keys()
+        whole = trailing.extended(locked.trails, step, writings, places)
+        thinned = trailing.thinned(whole, step.states)
 
         moved = [own for own in batch if own.record_range.end.offset > found.positions[own.partition].offset]
         starts = [found.positions[own.partition] for own in moved]
         with transaction.pipelined(then_commit=True):
-            self.users.save(transaction, locked, step, now, found.watched)
+            self.users.save(transaction, locked, step, now, found.watched, thinned)
             self.following.keep(transaction, locked, step, writings)
             deletions.erase_accounts(transaction, locked, step, writings, now)
             deletions.erase_writings(transaction, locked, step, writings)
             raised = step.standing(writings)
             alerts.add(transaction, ((locked.keys[own.user], arrivals[at], own) for at, own in raised), now)
+            trails.keep_cited(
+                transaction, ((locked.keys[own.user], own, whole[own.user]) for _, own in raised)
+            )
             rejects.add(transaction, bad + _places_of(damaged, batch), now)
             for own in moved:
                 _remember_lines(transaction, own, found.positions[own.partition].offset)
@@ -233,15 +246,14 @@ def _places_of(damaged: set[str], batch: list[Parsed]) -> list[tuple[int, int, s
 
 def _since_erasure(
     writings: list[Writing], arrivals: list[float], forgotten_at: Mapping[str, float]
-) -> tuple[list[Writing], list[float]]:
-    """Leave out what a forgotten user wrote or sent before they were forgotten."""
-    kept = [
+) -> list[int]:
+    """The writings' indices, less those of what a forgotten user wrote or sent before they were forgotten."""
+    return [
         index
         for index, writing in enumerate(writings)
         if writing.user not in forgotten_at
         or _earliest(writing, arrivals[index]) > forgotten_at[writing.user]
     ]
-    return [writings[index] for index in kept], [arrivals[index] for index in kept]
 
 
 def _earliest(writing: Writing, arrival: float) -> float:

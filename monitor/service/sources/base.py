@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from monitor.arrays import Hashes
+from monitor.arrays import Hashes, Ints
 from monitor.service.store.progress import Position
 
 MOST_BATCH_BYTES = 16 << 20
@@ -28,6 +28,8 @@ class RecordRange(NamedTuple):
     """Of each record, where the source knows records by their content."""
     repeats: int = 0
     """How many records it left out as counted before."""
+    line_starts: Ints | None = None
+    """In a file, how many unpacked bytes come before each record."""
 
 
 def halves(batch: list[RecordRange]) -> tuple[list[RecordRange], list[RecordRange]]:
@@ -40,8 +42,9 @@ def halves(batch: list[RecordRange]) -> tuple[list[RecordRange], list[RecordRang
 
     def part(these: slice) -> RecordRange:
         digests = None if whole.digests is None else whole.digests[these]
+        starts = None if whole.line_starts is None else whole.line_starts[these]
         columns = whole.offsets[these], whole.values[these], whole.arrivals[these]
-        return RecordRange(whole.start, whole.end, *columns, digests)
+        return RecordRange(whole.start, whole.end, *columns, digests, line_starts=starts)
 
     # A file's checkpoint holds only at the end. One that matches nothing leaves it to the lines' digests.
     first = part(slice(middle))._replace(end=Position(whole.end.id, cut, whole.end.checkpoint and "part"))

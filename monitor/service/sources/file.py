@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128
 
-from monitor.arrays import Hashes
+from monitor.arrays import Hashes, Ints
 from monitor.corpora.files import line_blocks, open_bytes
 from monitor.errors import MonitorError
 from monitor.messages import Writing
@@ -55,6 +55,9 @@ class FileSource(Lines):
         self._counted[:done] = True
         self.has_writing = bool(self._counted.any())
         self._to_skip = done
+        self._bytes_read = 0
+        self._line_starts: list[Ints] = []
+        """Of the lines that have been read and are in no batch yet."""
         self._cleanup = ExitStack()
         self._file = self._cleanup.enter_context(open_bytes(path))
 
@@ -82,6 +85,8 @@ class FileSource(Lines):
             repeated[at] = self._is_one_of_a_kind(lines[at])
         filled = digests != BLANK
         kept = (~repeated[filled]).tolist()
+        starts = np.concatenate(self._line_starts)
+        self._line_starts = [starts[len(lines) :]]
         # A file that has given no writing is read from its start again, and so fails again.
         checkpoint = self._checksum.hexdigest() if self.has_writing else "no writing"
         return RecordRange(
@@ -92,6 +97,7 @@ class FileSource(Lines):
             list(compress(record_range.arrivals, kept)),
             digests[filled & ~repeated],
             int(repeated.sum()),
+            starts[: len(lines)][filled & ~repeated],
         )
 
     def _is_one_of_a_kind(self, line: bytes) -> bool:
@@ -136,15 +142,21 @@ class FileSource(Lines):
 
     def _chunk(self, _begun: bool) -> bytes | None:
         lines, self._to_skip = self._to_skip, 0
-        return self._skip(lines) or self._read()
+        data = self._skip(lines) or self._read()
+        start = self._bytes_read - len(data)
+        self._line_starts = self._line_starts or [np.array([start])]
+        self._line_starts.append((np.frombuffer(data, np.uint8) == ord("\n")).nonzero()[0] + (start + 1))
+        return data
 
     def _read(self, size: int = CHUNK) -> bytes:
         try:
-            return self._file.read(size)
+            data = self._file.read(size)
         except Exception:
             # Leaving `open_bytes` with the error turns it into one that names the file.
             with self._cleanup:
                 raise
+        self._bytes_read += len(data)
+        return data
 
 
 def path_key(store: Store, path: Path, mapping: str) -> str:

@@ -13,6 +13,7 @@ from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.schema import (
     alerts,
     audits,
+    citations,
     examples,
     identity,
     in_outbox,
@@ -25,7 +26,7 @@ from monitor.service.store.users import new_revision
 from monitor.service.store.watch_clock import DAY
 
 # Every table with rows on a user, besides the users' own. A test holds that none is missing.
-PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, examples)
+PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, examples, citations)
 USERS_PER_TRANSACTION = 2000
 
 
@@ -124,5 +125,5 @@ def _erase(transaction: Transaction, keys: Sequence[bytes]) -> None:
         transaction.execute(delete(table).where(table.c.user_key.in_(keys)))
     own = users.c.user_key.in_(keys)
     transaction.execute(delete(users).where(own, users.c.forgotten_at.is_(None)))
-    blank = dict.fromkeys(("last_seen", "last_watched", "model", "state", "follow_until"))
+    blank = dict.fromkeys(("last_seen", "last_watched", "model", "state", "follow_until", "trail"))
     transaction.execute(update(users).where(own).values(revision=new_revision(), **blank))

@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy import UniqueConstraint as Unique
 
-REVISION = "0004"
+REVISION = "0005"
 VERSION_TABLE = "monitor_schema"
 
 # SQLite numbers rows by itself only in a column that is spelled INTEGER.
@@ -95,6 +95,23 @@ users = Table(
     Column("follow_until", BigInteger),  # The last k to learn from, for a user who has a verdict.
     Column("last_watched", Double),  # `last_seen` by the watch clock.
     Column("excluded", Boolean),  # True while the user has opted out.
+    Column("trail", LargeBinary),  # The risk over k, and the places of the latest and the cited writings.
+)
+
+# The places of the writings that each alert cites.
+citations = Table(
+    "monitor_citations",
+    metadata,
+    Column("user_key", LargeBinary, primary_key=True),
+    Column("alert", Text, primary_key=True),
+    Column("entries", LargeBinary, nullable=False),
+)
+
+feeds = Table(
+    "monitor_feeds",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("description", Text, nullable=False),
 )
 
 verdicts = Table(

@@ -3,6 +3,7 @@
 import math
 import secrets
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 from monitor.cases import Acute, Case
@@ -18,7 +19,7 @@ from monitor.state import UserState
 if TYPE_CHECKING:
     from monitor.steps import Step
 
-_WRITTEN = ("user_key", "revision", "last_seen", "last_watched", "model", "state")
+_WRITTEN = ("user_key", "revision", "last_seen", "last_watched", "model", "state", "trail")
 _BLANK = UserState()
 
 
@@ -41,6 +42,7 @@ class Locked(NamedTuple):
     follow_until: dict[str, int]
     """The last k to learn from, of those who have such writings still to come."""
     damaged: set[str]
+    trails: dict[str, bytes]
 
 
 def new_revision() -> int:
@@ -102,11 +104,13 @@ class Users:
         keys = {name: hashed(name) for name in names}
         named = {key: name for name, key in keys.items()}
         rows = transaction.fetch(
-            users, "user_key, revision, forgotten_at, excluded, follow_until", sorted(named), lock=True
+            users, "user_key, revision, forgotten_at, excluded, follow_until, trail", sorted(named), lock=True
         )
-        states, forgotten_at, follow_until, stale = {}, {}, {}, []
+        states, forgotten_at, follow_until, trails, stale = {}, {}, {}, {}, []
         cached = self.cache.entries.get
-        for key, revision, forgotten, excluded, until in rows:
+        for key, revision, forgotten, excluded, until, trail in rows:
+            if type(trail) is bytes:
+                trails[named[key]] = trail
             entry = cached(key)
             if entry is not None and entry[0] == revision:
                 states[named[key]] = entry[1]
@@ -119,7 +123,10 @@ class Users:
         loaded = self._load_readable(transaction, stale)
         states.update((named[key], loaded.states.get(key, _BLANK)) for key in stale)
         ahead = {name: until for name, until in follow_until.items() if states[name].k < until}
-        return Locked(keys, states, forgotten_at, ahead, {named[key] for key in loaded.damaged})
+        damaged = {named[key] for key in loaded.damaged}
+        # A damaged state has lost the latest deletions, so the places of those writings must go too.
+        trails.update(dict.fromkeys(damaged, b""))
+        return Locked(keys, states, forgotten_at, ahead, damaged, trails)
 
     def _load_readable(self, transaction: Transaction, keys: Sequence[bytes]) -> Loaded:
         loaded = load(transaction, keys)
@@ -136,14 +143,20 @@ class Users:
         return loaded
 
     def save(
-        self, transaction: Transaction, locked: Locked, step: "Step", now: float, watched: float
+        self,
+        transaction: Transaction,
+        locked: Locked,
+        step: "Step",
+        now: float,
+        watched: float,
+        trails: Iterable[bytes] = repeat(b""),
     ) -> None:
         revision, model = new_revision(), self._model
         changed, added = [], []
         blocks: list[tuple[bytes, int, int, bytes]] = []
-        for (name, state), new_ids in zip(step.states.items(), step.new_ids, strict=True):
+        for (name, state), new_ids, trail in zip(step.states.items(), step.new_ids, trails, strict=False):
             key, before = locked.keys[name], locked.states.get(name)
-            row = (key, revision, now, watched, model, state.pack())
+            row = (key, revision, now, watched, model, state.pack(), trail)
             if before is None:
                 before = _BLANK
                 added.append(row)

@@ -11,7 +11,7 @@ from sqlalchemy import select, update
 from monitor.learning.examples import LEARNED_WRITINGS, from_verdict
 from monitor.learning.reviews import Effect, Review, has_new_alert, opens_case, review
 from monitor.messages import Alert, Verdict
-from monitor.service.store import alerts, examples, models, schema
+from monitor.service.store import alerts, examples, models, schema, trails
 from monitor.service.store import users as stored_users
 from monitor.service.store.alerts import StoredAlert
 from monitor.service.store.database import ConflictError, Transaction
@@ -108,6 +108,7 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
     version = models.in_use(transaction, writers[key])
     new = alerts_after_verdict(answered.alert, after, version.model, version.version)
     alerts.add(transaction, [(key, sent_at, alert) for alert in new], now)
+    trails.keep_cited_now(transaction, key, new)
     return Applied(effect, new[-1])
 
 
