@@ -1,6 +1,5 @@
 """Takes records over HTTP, and answers only once they are safe."""
 
-import asyncio
 import hmac
 import logging
 import math
@@ -12,8 +11,8 @@ from fastapi import FastAPI, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from pydantic import SecretStr
-from starlette.requests import ClientDisconnect
 
+from monitor.collectors.bodies import read_body
 from monitor.collectors.collector import Collector
 from monitor.collectors.posted import Posted, Webhooks, read_json
 from monitor.errors import MonitorError
@@ -73,18 +72,11 @@ class Receiver:
             raise self._refusal("unauthorized", advice, {"WWW-Authenticate": "Bearer"})
 
     async def _body(self, request: Request) -> bytes:
-        body = bytearray()
         try:
-            async with asyncio.timeout(BODY_SECONDS):
-                async for chunk in request.stream():
-                    body += chunk
-                    if len(body) > MOST_BYTES:
-                        raise self._refusal("too_large", f"Send at most {MOST_BYTES >> 20} MiB at a time.")
-        except (TimeoutError, ClientDisconnect):
-            raise self._refusal(
-                "bad_request", f"The body did not arrive in {BODY_SECONDS} seconds."
-            ) from None
-        return bytes(body)
+            return await read_body(request, MOST_BYTES, BODY_SECONDS)
+        except HTTPException as error:
+            reason = "too_large" if error.status_code == _STATUSES["too_large"] else "bad_request"
+            raise self._refusal(reason, error.detail) from None
 
     def _store(self, read: Callable[[], list[Posted]]) -> JSONResponse:
         if not self._turn.acquire(timeout=TURN_SECONDS):

@@ -16,6 +16,7 @@ from pydantic import (
     FilePath,
     HttpUrl,
     InstanceOf,
+    IPvAnyNetwork,
     SecretStr,
     ValidationError,
     field_validator,
@@ -40,6 +41,7 @@ _SOURCES = ("kafka", "input")
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 KafkaName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
 _ANY_CASE = BeforeValidator(lambda value: value.upper() if isinstance(value, str) else value)
+_COMMAS = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
 
 
 def _pairs(advice: str, key: Callable[[str], str] = str) -> BeforeValidator:
@@ -110,6 +112,13 @@ class Settings(Costs):
     http_host: str = Field("127.0.0.1", min_length=1)
     http_port: int | None = Field(None, ge=0, le=65535)
 
+    desk: bool = False
+    desk_host: str = Field("127.0.0.1", min_length=1)
+    desk_port: int = Field(8080, ge=0, le=65535)
+    desk_proxies: Annotated[list[IPvAnyNetwork], _COMMAS] = Field(default_factory=list)
+    desk_sso_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
+    desk_session_hours: float = Field(8, gt=0, le=168)
+
     workers: int = Field(1, ge=1, le=256)
     cache_mb: float = Field(192, ge=0)
     batch_size: int = Field(10_000, ge=1, le=1_000_000)
@@ -150,6 +159,10 @@ class Settings(Costs):
             raise ValueError("writings_topic and alerts_topic name one topic. Give each its own")
         if self.verdicts_topic in (self.writings_topic, self.alerts_topic):
             raise ValueError("verdicts_topic names the topic of writings or of alerts. Give it its own")
+        if any(network.prefixlen == 0 for network in self.desk_proxies):
+            raise ValueError("desk_proxies would trust every address. Give only your proxy's")
+        if self.desk_sso_header and not self.desk_proxies:
+            raise ValueError("desk_sso_header needs desk_proxies, the addresses that may send it")
         # Ignoring these would send health data in the clear, to the surprise of whoever set them.
         if "SSL" not in self.security_protocol and (self.ssl_cafile or self.ssl_certfile or self.ssl_keyfile):
             raise ValueError("the ssl_* settings need security_protocol SSL or SASL_SSL")

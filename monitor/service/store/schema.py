@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy import UniqueConstraint as Unique
 
-REVISION = "0005"
+REVISION = "0006"
 VERSION_TABLE = "monitor_schema"
 
 # SQLite numbers rows by itself only in a column that is spelled INTEGER.
@@ -207,4 +207,42 @@ leases = Table(
     Column("role", Text, primary_key=True),
     Column("holder", Text, nullable=False),
     Column("expires_at", Double, nullable=False),
+)
+
+reviewers = Table(
+    "monitor_reviewers",
+    metadata,
+    Column("folded_name", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("admin", Boolean, nullable=False),
+    Column("added_at", Double, nullable=False),
+    Column("password_hash", Text, nullable=False),
+    Column("stamp", Text, nullable=False),  # Drawn anew with each password. Sessions end when it changes.
+)
+
+tokens = Table(
+    "monitor_tokens",
+    metadata,
+    Column("folded_name", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("admin", Boolean, nullable=False),
+    Column("added_at", Double, nullable=False),
+    Column("digest", LargeBinary, nullable=False, unique=True),
+)
+
+sessions = Table(
+    "monitor_sessions",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("stamp", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("used_at", Double, nullable=False),
+)
+
+login_tries = Table(
+    "monitor_login_tries",
+    metadata,
+    Column("counter", LargeBinary, primary_key=True),
+    Column("attempt", Text, primary_key=True),
+    Column("tried_at", Double, nullable=False),
 )

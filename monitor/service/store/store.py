@@ -40,12 +40,15 @@ class Store:
 
 
 @contextmanager
-def open_store(url: str | Path, *, as_worker: bool = False, patience: float = 10) -> Iterator[Store]:
-    """Open the store at an SQLAlchemy URL or a path, and migrate it. Only a worker creates one."""
-    with closing(_database(str(url), as_worker, patience)) as database:
+def open_store(
+    url: str | Path, *, as_worker: bool = False, create: bool = False, patience: float = 10
+) -> Iterator[Store]:
+    """Open the store at an SQLAlchemy URL or a path, and migrate it. A worker always may create one."""
+    create = create or as_worker
+    with closing(_database(str(url), create, patience)) as database:
         if as_worker:
             database.admit_worker()
-        migrate(database, create=as_worker)
+        migrate(database, create)
         yield Store(database)
 
 

@@ -1,0 +1,67 @@
+"""Turns any exception into an answer: JSON for the API, and a page for people."""
+
+import logging
+import traceback
+from http import HTTPStatus
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from starlette.exceptions import HTTPException
+
+from monitor.desk.rendering import render
+from monitor.errors import MonitorError
+from monitor.service.outage import OutageError
+
+log = logging.getLogger(__name__)
+
+API_PAGE = "/api/docs"
+_STOCK_MESSAGES = {
+    "Not Found": "There is nothing at this address.",
+    "Method Not Allowed": "This address does not take that method.",
+}
+
+
+def is_api(request: Request) -> bool:
+    return bool(request.scope["path"].startswith("/api/") and request.scope["path"] != API_PAGE)
+
+
+def is_background(request: Request) -> bool:
+    """Whether a page's script made the request, with no one at the keyboard."""
+    return request.headers.get("x-requested-with") == "fetch"
+
+
+async def answer_failure(request: Request, error: Exception) -> Response:
+    refusal = _as_refusal(error)
+    code, headers = refusal.status_code, refusal.headers or {}
+    message = _STOCK_MESSAGES.get(refusal.detail, refusal.detail)
+    if is_api(request) or is_background(request):
+        return JSONResponse({"detail": message}, code, headers)
+    if code == HTTPStatus.UNAUTHORIZED and request.method == "GET":
+        path = request.scope["path"]
+        return RedirectResponse("/login" + ("" if path == "/" else f"?{urlencode({'next': path})}"), 303)
+    title = HTTPStatus(code).phrase.capitalize()
+    page = render(request, "error.html", code, code=code, title=title, message=message)
+    page.headers.update(headers)
+    return page
+
+
+def _as_refusal(error: Exception) -> HTTPException:
+    if isinstance(error, HTTPException):
+        return error
+    if isinstance(error, RequestValidationError):
+        # FastAPI's own answer would quote the input.
+        fault = error.errors()[0]
+        place = ".".join(part for part in fault["loc"] if isinstance(part, str))
+        return HTTPException(422, f"{place}: {fault['msg'].removeprefix('Value error, ')}.")
+    if isinstance(error, OutageError):
+        log.warning("%s", error)
+        away = "The store" if error.dependency == "store" else "Kafka"
+        return HTTPException(503, f"{away} is not answering. Try again in a moment.", {"Retry-After": "5"})
+    if isinstance(error, MonitorError):
+        return HTTPException(400, str(error))
+    # An exception's own message can quote a user's id or text.
+    frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
+    log.error("A request failed with %s, whose message is withheld:\n%s", type(error).__name__, frames)
+    return HTTPException(500, "The desk has a fault. Its log says where.")

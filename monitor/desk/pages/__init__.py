@@ -1,0 +1,5 @@
+"""The pages that reviewers see."""
+
+from fastapi import APIRouter
+
+router = APIRouter()
