@@ -262,15 +262,30 @@ def _usual_spelling(answer: object) -> object:
     return "-".join(answer.lower().replace("_", " ").split()) if isinstance(answer, str) else answer
 
 
+def _reviewers_name(name: object) -> str | None:
+    """A name that is of no use must not cost the verdict."""
+    text = str(name) if isinstance(name, str | int) else ""
+    return "".join(filter(str.isprintable, text[:MAX_USER_LENGTH])).strip() or None
+
+
+Answer = Literal["risk", "no-risk"]
+Status = Literal["open", "watching", "closed"]
+"""A case awaits a person, is left alone until its next alert, or has had a verdict of `no-risk`."""
+Route = Literal["desk", "api", "command", "topic"]
+"""The way by which a reviewer acted."""
+
+
 class Verdict(BaseModel):
     """A reviewer's answer on a user."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True)
 
     user: UserId
-    verdict: Annotated[Literal["risk", "no-risk"], BeforeValidator(_usual_spelling)]
+    verdict: Annotated[Answer, BeforeValidator(_usual_spelling)]
     alert: WritingId | None = None
     """The id of the alert that was reviewed. With it, a late verdict cannot close a newer alert."""
+    reviewer: Annotated[str | None, BeforeValidator(_reviewers_name)] = None
+    """Who gave it, for the case's history."""
 
     @property
     def at_risk(self) -> bool:

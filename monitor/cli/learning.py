@@ -9,21 +9,12 @@ import typer
 
 from monitor.cli.options import AsJson, TrustCode
 from monitor.cli.service_options import Config, Store
-from monitor.cli.store import opened_store, print_columns
+from monitor.cli.store import Reviewer, opened_store, print_columns, reviewer_name
 from monitor.cli.terminal import note
 from monitor.errors import MonitorError
 
 commands = typer.Typer()
 
-EFFECTS = {
-    "confirmed": "The alert is confirmed. The user gets another if they get worse or relapse.",
-    "closed": "The alert is closed. Only new writings can raise another.",
-    "outweighed": "The alert is closed. Much of the evidence came after it, so the evidence stays.",
-    "superseded": "The case stays open, since the user got worse after that alert.",
-    "noted": "The verdict is recorded. The user has no open alert.",
-    "corrected": "The verdict replaces the earlier one.",
-    "repeated": "The user has this verdict already.",
-}
 PAUSED = "Learning is paused. Correct any wrong verdicts, then run `monitor learn`."
 
 
@@ -40,6 +31,7 @@ def label(
             metavar="ID", help="An id from `monitor alerts --json`. It must be of the user's latest case."
         ),
     ] = None,
+    reviewer: Reviewer = None,
     store: Store = None,
     config: Config = None,
 ) -> None:
@@ -47,18 +39,20 @@ def label(
     from pydantic import ValidationError
 
     from monitor.messages import Verdict
-    from monitor.service.store import verdicts
+    from monitor.review import label_user
 
     try:
-        verdict = Verdict.model_validate({"user": user, "verdict": answer, "alert": alert})
+        verdict = Verdict.model_validate(
+            {"user": user, "verdict": answer, "alert": alert, "reviewer": reviewer_name(reviewer)}
+        )
     except ValidationError:
         raise MonitorError(
             "Give a user's id and then risk or no-risk, as in: monitor label u17 no-risk"
         ) from None
     with opened_store(store, config) as opened:
-        effect, waiting = verdicts.give(opened, verdict)
-    print(EFFECTS[effect])
-    if waiting:
+        decided = label_user(opened, verdict)
+    print(decided.message)
+    if waiting := decided.waiting_alert:
         print(f"Alert {waiting.id} is open, at risk {waiting.risk:.3f}. Read it with `monitor explain`.")
 
 

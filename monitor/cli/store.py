@@ -1,7 +1,8 @@
 """The commands that read a store: `alerts`, `explain` and `rejects`."""
 
+import getpass
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +18,18 @@ if TYPE_CHECKING:
     from monitor.service.store import store as stores
 
 commands = typer.Typer()
+
+Reviewer = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The name to record this under. [default: your login on this machine]"),
+]
+
+
+def reviewer_name(given: str | None) -> str | None:
+    # In a container, the process's user may have no name.
+    with suppress(KeyError, OSError):
+        return printable((given or "").strip() or getpass.getuser())
+    return None
 
 
 @commands.command()
@@ -60,16 +73,17 @@ def _deleted(evidence: "Evidence") -> list[str]:
 @commands.command()
 def explain(
     user: Annotated[str, typer.Argument(metavar="USER", help="The user's id, as in their writings.")],
+    reviewer: Reviewer = None,
     store: Store = None,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
-    """Show a user's risk, and the writings and terms behind it."""
+    """Show a user's risk, and the writings and terms behind it. The look is logged."""
     from monitor.messages import user_id
     from monitor.service.store.inspection import explain_user
 
     with opened_store(store, config) as opened:
-        found = explain_user(opened, user_id(user))
+        found = explain_user(opened, user_id(user), reviewer_name(reviewer))
     if as_json:
         print(found.model_dump_json(ensure_ascii=True))
         return

@@ -34,7 +34,7 @@ class Reviewed(NamedTuple):
 def review(state: UserState, earlier: Review | None, at_risk: bool, read_to: int | None = None) -> Reviewed:
     """`no-risk` closes an open case and clears its evidence, so that only new writings can raise an alert.
 
-    `read_to` is the k of the alert that the verdict answers, by default the latest. No one has judged the
+    `read_to` is the k up to which the reviewer has read, by default the latest alert's. No one has judged the
     writings after it. If they raised an alert, `no-risk` changes nothing. If they hold much of the weight,
     the evidence stays, since a tally cannot be split, and opens the next case at once if it is enough.
     An acute statement among them opens the next case too. A case with only `acute` alerts keeps its evidence.
@@ -50,11 +50,11 @@ def review(state: UserState, earlier: Review | None, at_risk: bool, read_to: int
     effect: Effect = "noted"
     after = state
     if state.alert_k and at_risk:
-        effect, after = "confirmed", _caught_up(state)
+        effect, after = "confirmed", caught_up(state)
     elif read_to is not None and read_to < state.alert_k:
         return Reviewed("superseded", state, earlier)
     elif state.alert_k:
-        effect, after = _closed(state)
+        effect, after = _closed(state, read_to or state.alert_k)
 
     if earlier is None or state.k > earlier.fresh_until or has_new_alert(state, earlier):
         return Reviewed(effect, after, Review(at_risk, state))
@@ -78,7 +78,7 @@ def _latest_alert(state: UserState) -> tuple[int, int]:
     return state.episode, state.alert_k
 
 
-def _caught_up(state: UserState) -> UserState:
+def caught_up(state: UserState) -> UserState:
     """Once a reviewer has answered them, earlier alerts no longer hold back the next."""
     return state._replace(
         case=state.case and state.case._replace(worsenings=0.0),
@@ -86,12 +86,12 @@ def _caught_up(state: UserState) -> UserState:
     )
 
 
-def _closed(state: UserState) -> tuple[Effect, UserState]:
+def _closed(state: UserState, read_to: int) -> tuple[Effect, UserState]:
     case, latest = state.case, state.acute and state.acute.latest
     after = state._replace(episode=state.episode + 1, case=None, acute=None)
-    if latest and latest.k > state.alert_k:
+    if latest and latest.k > read_to:
         after = after._replace(acute=Acute(state.k, latest))
-    if not (after.acute or (case and _rests_on_later(state, state.alert_k))):
+    if not (after.acute or (case and _rests_on_later(state, read_to))):
         return "closed", after.without_evidence() if case else after
     if case:
         opened, _ = follow(None, state.k, state.risk, case.threshold)
@@ -118,4 +118,4 @@ def _reopened(state: UserState, found: UserState) -> UserState:
             recent_risks=found.recent_risks,
             deleted=found.deleted,
         )
-    return _caught_up(state._replace(episode=found.episode, case=found.case, acute=found.acute))
+    return caught_up(state._replace(episode=found.episode, case=found.case, acute=found.acute))

@@ -20,8 +20,8 @@ class BadVerdict(BadRecord):
 
 def parse_verdict(raw: bytes) -> Verdict:
     """
-    >>> parse_verdict(b'{"user": 7, "verdict": "No_Risk", "reviewer": "ignored"}')
-    Verdict(user='7', verdict='no-risk', alert=None)
+    >>> parse_verdict(b'{"user": 7, "verdict": "No_Risk", "reviewer": "ana", "tool": "ignored"}')
+    Verdict(user='7', verdict='no-risk', alert=None, reviewer='ana')
     """
     try:
         return Verdict.model_validate(decode(raw))

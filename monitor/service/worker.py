@@ -24,6 +24,7 @@ from monitor.service.sources.base import SOURCE_REASONS, RecordRange, Source, ha
 from monitor.service.store import (
     alerts,
     batch_start,
+    cases,
     counted_lines,
     deletions,
     progress,
@@ -173,6 +174,7 @@ class Worker:
             trails.keep_cited(
                 transaction, ((locked.keys[own.user], own, whole[own.user]) for _, own in raised)
             )
+            cases.follow_risks(transaction, locked, step.states)
             rejects.add(transaction, bad + _places_of(damaged, batch), now)
             for own in moved:
                 _remember_lines(transaction, own, found.positions[own.partition].offset)

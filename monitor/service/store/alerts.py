@@ -1,14 +1,16 @@
 """The alerts that were raised. Those not yet on the alerts topic are the outbox."""
 
 import logging
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
-from sqlalchemy import Column, ColumnElement, func, select, true, update
+from sqlalchemy import Column, ColumnElement, Row, func, select, true, update
 
 from monitor.messages import Alert
+from monitor.service.store import cases
 from monitor.service.store.database import Transaction
 from monitor.service.store.schema import alerts, in_outbox
 from monitor.service.store.store import Store
@@ -36,9 +38,10 @@ class StoredAlert(NamedTuple):
 
 def add(transaction: Transaction, raised: Iterable[tuple[bytes, float, Alert]], now: float) -> None:
     """Each alert comes with its user's key and its record's time of arrival."""
-    rows = [(key, arrived_at, now, alert.model_dump_json().encode()) for key, arrived_at, alert in raised]
-    if rows:
-        transaction.insert(alerts, ("user_key", "arrived_at", "raised_at", "payload"), rows)
+    if new := list(raised):
+        rows = [(key, own.episode, at, now, own.model_dump_json().encode()) for key, at, own in new]
+        transaction.insert(alerts, ("user_key", "episode", "arrived_at", "raised_at", "payload"), rows)
+        cases.open_for(transaction, ((key, alert) for key, _, alert in new), now)
         transaction.announce_alerts()
 
 
@@ -51,6 +54,11 @@ def listed(store: Store) -> Iterator[Alert]:
 def of_user(transaction: Transaction, key: bytes) -> list[StoredAlert]:
     """Oldest first."""
     return _readable(transaction.execute(_STORED.where(alerts.c.user_key == key).order_by(alerts.c.number)))
+
+
+def newest(transaction: Transaction) -> Alert | None:
+    found = _readable(transaction.execute(_STORED.order_by(alerts.c.number.desc()).limit(1)))
+    return found[0].alert if found else None
 
 
 def of_users(transaction: Transaction, keys: Sequence[bytes]) -> Iterator[tuple[bytes, StoredAlert]]:
@@ -79,6 +87,17 @@ def mark(transaction: Transaction, key: bytes, up_to: int, column: Column[float]
     """Fill in `looked_at` or `answered_at` on a user's alerts, as far as the one with that number."""
     these = (alerts.c.user_key == key, alerts.c.number <= up_to, column.is_(None))
     transaction.execute(update(alerts).where(*these).values({column: moment}))
+
+
+def mark_seen(transaction: Transaction, case: Row[Any], shown: Sequence[StoredAlert]) -> None:
+    """A reviewer has been shown these alerts of a case. Any that came since are still unseen."""
+    now, up_to = time.time(), shown[-1].number if shown else 0
+    mark(transaction, case.user_key, up_to, alerts.c.looked_at, now)
+    cleared: dict[str, None] = {}
+    if case.unseen_since and all(own.number <= up_to for own in of_user(transaction, case.user_key)):
+        cleared = dict.fromkeys(("unseen_since", "acute_unseen_since"))
+    if cleared or not case.looked_at:
+        cases.change(transaction, case, looked_at=case.looked_at or now, **cleared)
 
 
 def backlog(store: Store) -> tuple[int, float | None]:

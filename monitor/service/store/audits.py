@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from monitor.learning.audit import AUDIT_AT, MOST_AUDITED, draw
 from monitor.service.store.database import Transaction
@@ -26,12 +26,12 @@ def enrol(transaction: Transaction, drawn: Mapping[str, bytes]) -> None:
     transaction.upsert(audits, audits.columns.keys(), [(drawn[user], user, draw(user)) for user in added])
 
 
-def audit_requests(store: Store) -> list[AuditRequest]:
+def audit_requests(store: Store, *conditions: ColumnElement[bool]) -> list[AuditRequest]:
     """The audited users who await a verdict, in their random order."""
     query = (
         select(audits.c.name, users.c.state)
         .join_from(audits, users, audits.c.user_key == users.c.user_key)
-        .where(audits.c.user_key.not_in(select(verdicts.c.user_key)))
+        .where(audits.c.user_key.not_in(select(verdicts.c.user_key)), *conditions)
         .order_by(audits.c.draw)
     )
     with store.reading() as transaction:

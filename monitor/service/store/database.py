@@ -36,6 +36,14 @@ class Transaction(ABC):
     def _insert(self, table: Table, columns: Sequence[str], rows: Rows, clause: str) -> None: ...
 
     @abstractmethod
+    def update(self, table: Table, columns: Sequence[str], rows: Rows) -> None:
+        """Set the last column, where it differs, in the rows that the other columns name."""
+
+    @abstractmethod
+    def delete(self, table: Table, keys: Sequence[bytes], condition: str = "true") -> None:
+        """These users' rows."""
+
+    @abstractmethod
     def exclude_other_setups(self) -> None:
         """Wait for any other process that is migrating the store or registering a model."""
 
@@ -56,9 +64,10 @@ class Transaction(ABC):
         if rows:
             self._insert(table, columns, rows, "")
 
-    def upsert(self, table: Table, columns: Sequence[str], rows: Rows) -> None:
+    def upsert(self, table: Table, columns: Sequence[str], rows: Rows, changes: str = "") -> None:
+        """A row that exists takes the new values, unless `changes` gives the SQL for what to set."""
         keys = table.primary_key.columns.keys()
-        changes = ", ".join(f"{name} = excluded.{name}" for name in columns if name not in keys)
+        changes = changes or ", ".join(f"{name} = excluded.{name}" for name in columns if name not in keys)
         if rows:
             self._insert(table, columns, rows, f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {changes}")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, exists, func, or_, select, update
 
 from monitor.service.store import notices, progress
 from monitor.service.store.alerts import was_seen
@@ -13,8 +13,10 @@ from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.schema import (
     alerts,
     audits,
+    cases,
     citations,
     examples,
+    history,
     identity,
     in_outbox,
     seen_ids,
@@ -26,7 +28,7 @@ from monitor.service.store.users import new_revision
 from monitor.service.store.watch_clock import DAY
 
 # Every table with rows on a user, besides the users' own. A test holds that none is missing.
-PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, examples, citations)
+PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, examples, cases, history, citations)
 USERS_PER_TRANSACTION = 2000
 
 
@@ -122,8 +124,8 @@ def expire(store: Store, *idle: ColumnElement[bool]) -> Iterator[int]:
 
 def _erase(transaction: Transaction, keys: Sequence[bytes]) -> None:
     for table in PERSONAL_TABLES:
-        transaction.execute(delete(table).where(table.c.user_key.in_(keys)))
-    own = users.c.user_key.in_(keys)
-    transaction.execute(delete(users).where(own, users.c.forgotten_at.is_(None)))
+        transaction.delete(table, keys)
+    transaction.delete(users, keys, "forgotten_at IS NULL")
+    own = users.c.user_key.in_([key for (key,) in transaction.fetch(users, "user_key", keys)])
     blank = dict.fromkeys(("last_seen", "last_watched", "model", "state", "follow_until", "trail"))
     transaction.execute(update(users).where(own).values(revision=new_revision(), **blank))

@@ -1,9 +1,9 @@
 """Questions that people and dashboards put to a store."""
 
+import logging
 import time
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -12,10 +12,13 @@ from sqlalchemy import func, select
 from monitor.alerting import explain
 from monitor.errors import MonitorError
 from monitor.messages import Alert, Evidence
-from monitor.service.store import alerts, models, schema, users, verdicts
+from monitor.service.outage import OutageError
+from monitor.service.store import alerts, cases, models, schema, users, verdicts
+from monitor.service.store.history import Actor, record
 from monitor.service.store.store import Store, open_store
+from monitor.service.store.watch_clock import as_time
 
-_LAST_MOMENT = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+log = logging.getLogger(__name__)
 
 
 class Explanation(BaseModel):
@@ -42,8 +45,8 @@ def stored_alerts(url: str | Path) -> Iterator[Alert]:
         yield from alerts.listed(store)
 
 
-def explain_user(store: Store, user: str) -> Explanation:
-    """The user's alerts count as looked at from then on."""
+def explain_user(store: Store, user: str, reviewer: str | None = None) -> Explanation:
+    """The look is logged, and the user's alerts count as seen from then on."""
     key = store.key(user)
     with store.reading() as transaction:
         seen = transaction.fetch(schema.users, "last_seen", [key])
@@ -56,10 +59,13 @@ def explain_user(store: Store, user: str) -> Explanation:
         model_file = models.in_use(transaction, writers[key])
         verdict = verdicts.latest(transaction, key)
         stored = alerts.of_user(transaction, key)
-    if stored:
-        # Someone who may only read the store can still look.
-        with suppress(MonitorError), store.writing() as transaction:
-            alerts.mark(transaction, key, stored[-1].number, schema.alerts.c.looked_at, time.time())
+    try:
+        _log_look(store, key, stored, Actor(reviewer, "command"))
+    except OutageError:
+        raise
+    except MonitorError:
+        # Refusing would keep nothing from someone who can read the tables.
+        log.warning("This look is not logged, since the store cannot be written to.")
     state, raised = states[key], [each.alert for each in stored]
     in_case = [alert.id for alert in raised if state.alert_k and alert.episode == state.episode]
     return Explanation(
@@ -67,13 +73,23 @@ def explain_user(store: Store, user: str) -> Explanation:
         k=state.k,
         risk=state.risk or None,
         model=model_file.version,
-        last_seen=datetime.fromtimestamp(round(max(0, min(seen[0][0], _LAST_MOMENT))), UTC),
+        last_seen=as_time(seen[0][0]),
         evidence=explain(model_file.model, state),
         alerts=raised,
         open_alert=in_case[-1] if in_case else None,
         verdict=verdict,
         damaged=key in damaged,
     )
+
+
+def _log_look(store: Store, key: bytes, shown: list[alerts.StoredAlert], by: Actor) -> None:
+    with store.writing() as transaction:
+        # The user may have been erased meanwhile.
+        if any(seen for (seen,) in transaction.fetch(schema.users, "last_seen", [key], lock=True)):
+            case = cases.latest(transaction, key)
+            record(transaction, key, case.id if case else None, "looked", by, time.time())
+            if case:
+                alerts.mark_seen(transaction, case, shown)
 
 
 def count_users(store: Store, active_since: float) -> tuple[int, int]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from monitor.model_file import ModelFile
 
 _SPACE = select(identity.c.space)
+_last_used: dict[object, "ModelFile"] = {}
 
 
 def register(store: Store, model_file: "ModelFile", reset_evidence: bool, budget: float | None = None) -> int:
@@ -76,7 +77,16 @@ def numbers_in(transaction: Transaction, space: str) -> set[int]:
 def in_use(transaction: Transaction, writer: int) -> "ModelFile":
     """The version that now reads the states which were saved under a model."""
     serving = transaction.execute(select(lines.c.serving).where(lines.c.base == writer)).scalar()
-    return load(transaction, serving or writer)
+    number = serving or writer
+    name = transaction.execute(
+        select(models.c.version, models.c.added_at).where(models.c.id == number)
+    ).first()
+    # A version never changes, and loading one takes far longer than showing a case.
+    if (found := _last_used.get(name)) is None:
+        found = load(transaction, number)
+        _last_used.clear()
+        _last_used[name] = found
+    return found
 
 
 def load(

@@ -59,9 +59,26 @@ class PostgresTransaction(Transaction):
         return _driver(self.connection).execute(query, [list(keys)], binary=True).fetchall()
 
     def _insert(self, table: Table, columns: Sequence[str], rows: Rows, clause: str) -> None:
+        self._send(
+            f"INSERT INTO {table.name} ({', '.join(columns)}) SELECT * FROM", table, columns, rows, clause
+        )
+
+    def update(self, table: Table, columns: Sequence[str], rows: Rows) -> None:
+        *keys, name = columns
+        same = " AND ".join(f"old.{key} = new.{key}" for key in keys)
+        which = f"new ({', '.join(columns)}) WHERE {same} AND old.{name} != new.{name}"
+        if rows:
+            self._send(f"UPDATE {table.name} old SET {name} = new.{name} FROM", table, columns, rows, which)
+
+    def delete(self, table: Table, keys: Sequence[bytes], condition: str = "true") -> None:
+        query = f"DELETE FROM {table.name} WHERE {condition} AND user_key = ANY(%b::bytea[])"
+        _driver(self.connection).execute(query, [list(keys)])
+
+    def _send(self, before: str, table: Table, columns: Sequence[str], rows: Rows, after: str) -> None:
+        """Run a statement on the rows, which travel as one array for each column."""
         dialect = self.connection.dialect
         arrays = ", ".join(f"%b::{table.c[name].type.compile(dialect)}[]" for name in columns)
-        query = f"INSERT INTO {table.name} ({', '.join(columns)}) SELECT * FROM unnest({arrays}) {clause}"
+        query = f"{before} unnest({arrays}) {after}"
         _driver(self.connection).execute(query, [list(column) for column in zip(*rows, strict=True)])
 
     @contextmanager

@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy import UniqueConstraint as Unique
 
-REVISION = "0006"
+REVISION = "0007"
 VERSION_TABLE = "monitor_schema"
 
 # SQLite numbers rows by itself only in a column that is spelled INTEGER.
@@ -167,12 +167,57 @@ alerts = Table(
     Column("raised_at", Double, nullable=False),
     Column("relayed_at", Double),
     Column("payload", LargeBinary, nullable=False),
-    Column("looked_at", Double),  # When `monitor explain` showed it.
-    Column("answered_at", Double),  # When the first verdict on it was sent.
+    Column("looked_at", Double),  # When a reviewer was first shown it.
+    Column("answered_at", Double),  # When the first verdict on it was sent, or it was marked as handled.
+    Column("episode", Integer),
     sqlite_autoincrement=True,
 )
 in_outbox = alerts.c.relayed_at.is_(None)
 Index("monitor_outbox", alerts.c.number, sqlite_where=in_outbox, postgresql_where=in_outbox)
+
+cases = Table(
+    "monitor_cases",
+    metadata,
+    Column("user_key", LargeBinary, primary_key=True),
+    Column("episode", Integer, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),  # The user's id.
+    Column("status", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("acute", Integer, nullable=False),  # 1 while an acute alert is unanswered, else 0.
+    Column("alert_count", Integer, nullable=False),
+    Column("risk", Double, nullable=False),
+    Column("opened_at", Double, nullable=False),
+    Column("changed_at", Double, nullable=False),  # At its latest alert or decision.
+    Column("concern", Text),
+    Column("verdict", Text),
+    Column("reviewer", Text),  # Who has claimed it, or with no `claimed_at`, who last decided on it.
+    Column("waiting_since", Double),  # When its oldest unanswered alert was raised.
+    Column("unseen_since", Double),  # Likewise, of those that no one has looked at.
+    Column("acute_unseen_since", Double),  # And of the acute ones among those.
+    Column("looked_at", Double),  # The first look, or decision.
+    Column("claimed_at", Double),  # When the claim was last renewed.
+    Index("monitor_queue", "status", "acute", "risk", "id"),
+    Index("monitor_queue_by_concern", "concern", "status", "acute", "risk", "id"),
+    Index("monitor_cases_by_change", "changed_at", "id", "status", "concern"),
+    Index("monitor_cases_by_reviewer", "reviewer", "status", "changed_at", "id"),
+)
+
+history = Table(
+    "monitor_history",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("user_key", LargeBinary, nullable=False, index=True),
+    Column("deed", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("case_id", Text),
+    Column("reviewer", Text),
+    Column("route", Text),
+    Column("verdict", Text),
+    Column("other", Text),  # The reviewer to whom a case was handed, or from whom it was taken.
+    Column("note", Text),
+    Index("monitor_history_by_reviewer", "reviewer", "number"),
+)
 
 # The outbox's notices of erasure. Each is deleted once it is published.
 notices = Table(

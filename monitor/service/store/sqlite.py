@@ -36,12 +36,15 @@ class SqliteTransaction(Transaction):
 
     def fetch(self, table: Table, columns: str, keys: Sequence[bytes], lock: bool = False) -> Rows:
         # A writing transaction has locked the whole file already.
+        return self._of_users(f"SELECT {columns} FROM {table.name} WHERE", keys)
+
+    def _of_users(self, statement: str, keys: Sequence[bytes]) -> Rows:
         rows: list[Sequence[object]] = []
         with closing(self.connection.connection.cursor()) as cursor:
             for start in range(0, len(keys), KEYS_PER_QUERY):
                 some = keys[start : start + KEYS_PER_QUERY]
                 marks = ",".join("?" * len(some))
-                cursor.execute(f"SELECT {columns} FROM {table.name} WHERE user_key IN ({marks})", some)
+                cursor.execute(f"{statement} user_key IN ({marks})", some)
                 rows += cursor.fetchall()
         return rows
 
@@ -49,6 +52,17 @@ class SqliteTransaction(Transaction):
         names, marks = ",".join(columns), ",".join("?" * len(columns))
         with closing(self.connection.connection.cursor()) as cursor:
             cursor.executemany(f"INSERT INTO {table.name} ({names}) VALUES ({marks}) {clause}", rows)
+
+    def update(self, table: Table, columns: Sequence[str], rows: Rows) -> None:
+        *keys, (name, value) = ((name, f"?{at}") for at, name in enumerate(columns, 1))
+        same = " AND ".join(map(" = ".join, keys))
+        with closing(self.connection.connection.cursor()) as cursor:
+            cursor.executemany(
+                f"UPDATE {table.name} SET {name} = {value} WHERE {same} AND {name} != {value}", rows
+            )
+
+    def delete(self, table: Table, keys: Sequence[bytes], condition: str = "true") -> None:
+        self._of_users(f"DELETE FROM {table.name} WHERE {condition} AND", keys)
 
     def exclude_other_setups(self) -> None:
         """The lock on the file does."""

@@ -4,18 +4,19 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import Row, select, update
 
 from monitor.learning.examples import LEARNED_WRITINGS, from_verdict
-from monitor.learning.reviews import Effect, Review, has_new_alert, opens_case, review
-from monitor.messages import Alert, Verdict
-from monitor.service.store import alerts, examples, models, schema, trails
+from monitor.learning.reviews import Effect, Review, caught_up, has_new_alert, opens_case, review
+from monitor.messages import Alert, Answer, Route, Verdict
+from monitor.service.store import alerts, cases, examples, models, schema, trails
 from monitor.service.store import users as stored_users
 from monitor.service.store.alerts import StoredAlert
 from monitor.service.store.database import ConflictError, Transaction
-from monitor.service.store.schema import users, verdicts
+from monitor.service.store.history import Actor, record
+from monitor.service.store.schema import history, users, verdicts
 from monitor.service.store.store import Store
 from monitor.service.store.watch_clock import plausible
 from monitor.service.verdict_records import BadVerdict
@@ -36,7 +37,7 @@ class Applied(NamedTuple):
 def give(store: Store, verdict: Verdict) -> Applied:
     while True:
         with suppress(ConflictError), store.writing() as transaction:
-            return apply(store, transaction, verdict)
+            return apply(store, transaction, verdict, route="command")
 
 
 def lock_users(store: Store, transaction: Transaction, given: Sequence[Verdict]) -> None:
@@ -44,8 +45,20 @@ def lock_users(store: Store, transaction: Transaction, given: Sequence[Verdict])
     transaction.fetch(users, "revision", list({store.key(verdict.user) for verdict in given}), lock=True)
 
 
-def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: float | None = None) -> Applied:
-    """Raises BadVerdict, with nothing changed, for a verdict that cannot apply."""
+def apply(
+    store: Store,
+    transaction: Transaction,
+    verdict: Verdict,
+    sent_at: float | None = None,
+    *,
+    route: Route = "topic",
+    note: str | None = None,
+    read_to: int | None = None,
+) -> Applied:
+    """Raises BadVerdict, with nothing changed, for a verdict that cannot apply.
+
+    `read_to` is the k up to which the reviewer was shown the user's writings, if that is known.
+    """
     key = store.key(verdict.user)
     rows = transaction.fetch(users, "forgotten_at, follow_until", [key], lock=True)
     now = time.time()
@@ -76,11 +89,14 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
                 return Applied("repeated")
             raise BadVerdict("late_verdict")
 
-    effect, after, reviewed = review(state, earlier, verdict.at_risk, answered and answered.alert.k)
+    effect, after, reviewed = review(
+        state, earlier, verdict.at_risk, read_to or (answered and answered.alert.k)
+    )
     if answered:
         # One writing can raise the policy's alert and the screen's, and one verdict answers both.
         up_to = max(stored.number for stored in case if stored.alert.k == answered.alert.k)
         alerts.mark(transaction, key, up_to, schema.alerts.c.answered_at, sent_at)
+    _keep_history(transaction, key, verdict, route, note, sent_at, after, stands=effect != "superseded")
     if effect == "superseded" or reviewed is None:
         return Applied(effect, case[-1].alert)
     if effect == "repeated":
@@ -112,6 +128,48 @@ def apply(store: Store, transaction: Transaction, verdict: Verdict, sent_at: flo
     return Applied(effect, new[-1])
 
 
+def _keep_history(
+    transaction: Transaction,
+    key: bytes,
+    verdict: Verdict,
+    route: Route,
+    note: str | None,
+    sent_at: float,
+    after: UserState,
+    stands: bool,
+) -> None:
+    """Record the verdict, unless it is a copy of one on the topic, and move the user's latest case."""
+    same = history.c.at == sent_at, history.c.verdict == verdict.verdict, history.c.route == "topic"
+    case, by = cases.latest(transaction, key), Actor(verdict.reviewer, route)
+    if not transaction.execute(select(history.c.number).where(history.c.user_key == key, *same)).first():
+        record(
+            transaction,
+            key,
+            case.id if case else None,
+            "verdict",
+            by,
+            sent_at,
+            verdict=verdict.verdict,
+            note=note,
+        )
+    if case:
+        raised, standing = alerts.of_user(transaction, key), verdict.verdict if stands else None
+        cases.settle(transaction, case, raised, after, by.name, standing, time.time())
+
+
+def answer_without_verdict(
+    transaction: Transaction, case: Row[Any], state: UserState, by: Actor, note: str | None
+) -> None:
+    """The case's alerts have been dealt with, so they no longer wait, or hold back the next."""
+    key, now = case.user_key, time.time()
+    for stored in alerts.of_user(transaction, key)[-1:]:
+        alerts.mark(transaction, key, stored.number, schema.alerts.c.answered_at, now)
+    changed = update(users).values(revision=stored_users.new_revision(), state=caught_up(state).pack())
+    transaction.execute(changed.where(users.c.user_key == key))
+    record(transaction, key, case.id, "watching", by, now, note=note)
+    cases.settle(transaction, case, [], state, by.name, None, now)
+
+
 def _answered(case: Sequence[StoredAlert], named: str | None, sent_at: float) -> StoredAlert | None:
     """The alert that a verdict names. With no name, the first that is unanswered or the last explained."""
     if named:
@@ -132,9 +190,10 @@ def _answered(case: Sequence[StoredAlert], named: str | None, sent_at: float) ->
     )
 
 
-def latest(transaction: Transaction, key: bytes) -> str | None:
-    rows = transaction.fetch(verdicts, "at_risk", [key])
-    return next(("risk" if at_risk else "no-risk" for (at_risk,) in rows), None)
+def latest(transaction: Transaction, key: bytes) -> Answer | None:
+    for (at_risk,) in transaction.fetch(verdicts, "at_risk", [key]):
+        return "risk" if at_risk else "no-risk"
+    return None
 
 
 def stop_following_stale(store: Store, now: float) -> None:

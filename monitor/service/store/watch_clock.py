@@ -6,6 +6,7 @@ that: it also runs through outages and pauses, and it can jump.
 
 import logging
 import time
+from datetime import UTC, datetime
 
 from sqlalchemy import select, update
 
@@ -18,6 +19,7 @@ DAY = 86_400
 LONGEST_GAP = 0.1
 """The share of the retention period up to which a gap counts as watched, as between runs from cron."""
 _MOST_SKEW_SECONDS = 3600
+_LAST_MOMENT = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 IDLE_READ_SECONDS = 2
 """However short the period, a running worker may take this long to find that the feed has nothing new."""
 
@@ -25,6 +27,11 @@ IDLE_READ_SECONDS = 2
 def plausible(moment: float | None) -> float:
     """A stored moment, or 0 if a fast clock wrote it, which would mute all that comes before it."""
     return moment if moment and moment < time.time() + _MOST_SKEW_SECONDS else 0
+
+
+def as_time(moment: float) -> datetime:
+    """A stored moment to the second, however wrong the clock that wrote it."""
+    return datetime.fromtimestamp(int(max(0, min(moment, _LAST_MOMENT))), UTC)
 
 
 class WatchClock:

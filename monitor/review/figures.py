@@ -1,0 +1,83 @@
+"""How the reviewing is going."""
+
+import math
+import re
+import time
+from collections import Counter
+
+from sqlalchemy import func, select
+
+from monitor.review.errors import ReviewError
+from monitor.review.views import Day, Overview, Version
+from monitor.service.store import alerts, versions
+from monitor.service.store.database import Transaction
+from monitor.service.store.schema import cases, identity
+from monitor.service.store.store import Store
+from monitor.service.store.watch_clock import DAY, as_time
+from monitor.service.store.workload import workload
+
+MOST_DAYS = 366
+AGES = {"under an hour": 3600, "1 to 24 hours": DAY, "1 to 7 days": 7 * DAY, "over a week": math.inf}
+
+
+def overview(store: Store, days: int = 30) -> Overview:
+    if not 1 <= days <= MOST_DAYS:
+        raise ReviewError(f"days: it should be from 1 to {MOST_DAYS}.")
+    now = time.time()
+    first_day = int(now // DAY) - days + 1
+    # No case changes before it opens, and only the time of change has an index.
+    lately = cases.c.changed_at >= first_day * DAY, cases.c.opened_at >= first_day * DAY
+    with store.reading() as transaction:
+        load = workload(transaction, [now - age for age in AGES.values()][:-1])
+        watching = transaction.execute(select(func.count()).where(cases.c.status == "watching")).scalar_one()
+        opened = transaction.execute(
+            select(cases.c.opened_at, cases.c.verdict, cases.c.looked_at).where(*lately)
+        ).all()
+        capacity = _capacity(transaction)
+    counts = Counter((int(at // DAY), verdict) for at, verdict, _ in opened)
+    waits = sorted(max(0, looked_at - at) for at, _, looked_at in opened if looked_at)
+    by_day = [
+        Day(
+            day=as_time(day * DAY).date(),
+            opened=counts[day, "risk"] + counts[day, "no-risk"] + counts[day, None],
+            confirmed=counts[day, "risk"],
+            rejected=counts[day, "no-risk"],
+        )
+        for day in range(first_day, first_day + days)
+    ]
+    confirmed, rejected = sum(day.confirmed for day in by_day), sum(day.rejected for day in by_day)
+    younger = [0, *load.younger, load.open]
+    listed, paused = _versions(store)
+    return Overview(
+        open=load.open,
+        acute=load.acute,
+        unseen=load.unseen,
+        unseen_acute=load.unseen_acute,
+        watching=watching,
+        oldest_waiting_since=as_time(load.waiting_since) if load.waiting_since else None,
+        open_by_age={name: younger[at + 1] - younger[at] for at, name in enumerate(AGES)},
+        days=by_day,
+        capacity=capacity,
+        median_seconds_to_look=waits[len(waits) // 2] if waits else None,
+        p90_seconds_to_look=waits[len(waits) * 9 // 10] if waits else None,
+        confirmed=confirmed,
+        rejected=rejected,
+        share_confirmed=confirmed / (confirmed + rejected) if confirmed + rejected else None,
+        versions=listed,
+        learning_paused=paused,
+    )
+
+
+def _capacity(transaction: Transaction) -> float | None:
+    alert = alerts.newest(transaction)
+    named = alert and re.search(r"capacity@([0-9.e]+)", alert.policy)
+    return float(named[1]) if named else None
+
+
+def _versions(store: Store) -> tuple[list[Version], bool]:
+    with store.reading() as transaction:
+        if transaction.execute(select(identity.c.base)).scalar() is None:
+            return [], False
+        paused = versions.line(transaction).paused
+    listed = reversed(versions.listed(store))
+    return [Version(**own._asdict() | {"added_at": as_time(own.added_at)}) for own in listed], paused
