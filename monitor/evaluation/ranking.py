@@ -1,11 +1,11 @@
 """eRisk's ranking measures: are the users at risk at the top of the list?"""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from monitor.arrays import Bools
+from monitor.arrays import Bools, Floats
 from monitor.evaluation.trajectories import Trajectories
 
 CHECKPOINTS = (1, 100, 500, 1000)
@@ -33,14 +33,17 @@ def measure_ranking(riskiest_first: Iterable[str], labels: Mapping[str, bool]) -
     }
 
 
+def by_risk(users: Sequence[str], risks: Floats) -> list[str]:
+    """The riskiest first. Files often list one class first, so ties do not keep the users' order."""
+    ties = np.array([xxh3_64_intdigest(user.encode()) for user in users], np.uint64)
+    return [users[at] for at in np.lexsort((ties, -risks)).tolist()]
+
+
 def rankings(trajectories: Trajectories, labels: Mapping[str, bool]) -> dict[int, dict[str, float]]:
     """The measures at each of the lab's checkpoints. Chunked editions had none."""
     if trajectories.protocol != "writing":
         return {}
-    users = np.array(trajectories.users, object)
-    # Files often list one class first, so ties must not keep the users' order.
-    ties = np.array([xxh3_64_intdigest(user.encode()) for user in users], np.uint64)
     return {
-        k: measure_ranking(users[np.lexsort((ties, -trajectories.risk_after(k)))], labels)
+        k: measure_ranking(by_risk(trajectories.users, trajectories.risk_after(k)), labels)
         for k in CHECKPOINTS
     }

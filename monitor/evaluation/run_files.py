@@ -106,9 +106,12 @@ def _note_strangers(
 
 
 def write_decisions(path: Path, run: Run, trajectories: Trajectories) -> None:
-    """A user with no alert is a negative, decided at the end of their history."""
-    delays = aligned(run.delays, trajectories.users).tolist()
-    rows = sorted(zip(trajectories.users, delays, trajectories.counts.tolist(), strict=True))
+    write_delays(path, run.delays, dict(zip(trajectories.users, trajectories.counts.tolist(), strict=True)))
+
+
+def write_delays(path: Path, delays: Mapping[str, int], otherwise: Mapping[str, int]) -> None:
+    """A user with no alert is a negative, decided at their k in `otherwise`, such as their history's end."""
+    rows = ((user, delays.get(user, 0), k) for user, k in sorted(otherwise.items()))
     _write(path, (user_line(user, int(delay > 0), delay or count) for user, delay, count in rows))
 
 

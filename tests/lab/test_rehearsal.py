@@ -1,0 +1,102 @@
+"""`monitor lab` with `monitor lab-server`."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from fastapi.testclient import TestClient
+from pydantic import SecretStr
+
+from monitor.corpora.corpus import Corpus
+from monitor.corpora.read import read_corpus
+from monitor.evaluation.ranking import rankings
+from monitor.evaluation.replay import replay
+from monitor.evaluation.results import evaluate
+from monitor.evaluation.run_files import write_decisions
+from monitor.lab.rehearsal import Rehearsal
+from monitor.lab.replies import Roster
+from monitor.lab.server import lab_app
+from monitor.model_file import ModelFile
+from tests.rig.local_lab import TOKEN
+
+
+@contextmanager
+def started(*arguments):
+    command = [sys.executable, "-m", "monitor", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(process, pattern):
+    for line in process.stderr:
+        assert "s3cret" not in line
+        if found := re.search(pattern, line):
+            return found[0]
+    pytest.fail(f"The process ended before {pattern}")
+
+
+def test_five_runs_killed_three_times_decide_as_replay_does(
+    trained, model_path, invented_test, write_corpus, call_monitor, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MONITOR_LAB_TOKEN", TOKEN)
+    histories = invented_test.histories().values()
+    corpus = Corpus([own for history in histories for own in history[:60]], invented_test.labels)
+    folder, store, out = write_corpus(corpus, tmp_path / "test"), tmp_path / "kept.jsonl", tmp_path / "runs"
+    policies = ["budget@0.05", "erde@5", "f-latency", "fixed@0.5+delay@3+consecutive@2"]
+    runs = [*(f"--run={model_path}:{policy}" for policy in policies), "--run=starter:fixed@0.3"]
+    expected = replay(trained, corpus, policies) + replay(ModelFile.starter(), corpus, ["fixed@0.3"])
+
+    with started("lab-server", folder, "--port", 0, "--decisions", out, "--json") as server:
+        command = ["lab", wait_for(server, r"http://\S+"), *runs, "--store", store]
+        for moment in ("Round 0:", r"Round 1\d:", r"Round 3\d:"):
+            with started(*command) as client:
+                wait_for(client, moment)
+            assert client.returncode == -signal.SIGKILL
+        with started(*command) as client:
+            wait_for(client, "has ended")
+            assert client.wait() == 0
+        server.terminate()
+        measured = json.loads(server.communicate()[0])
+
+    for number, run in enumerate(expected):
+        assert any(run.delays.values())
+        write_decisions(tmp_path / "replayed.txt", run, run.trajectories)
+        assert (out / f"run{number}.txt").read_text() == (tmp_path / "replayed.txt").read_text()
+        assert (
+            measured["runs"][f"run {number}"]["ERDE@50"]
+            == evaluate(corpus.labels, [run]).rows[0].figures["ERDE@50"]
+        )
+        assert list(measured["ranking"][f"run {number}"].values()) == [
+            *rankings(run.trajectories, corpus.labels).values()
+        ]
+    assert read_corpus(store).histories() == corpus.histories()
+    call_monitor(
+        "train", store, "--truth", folder / "risk_golden_truth.txt", "--out", tmp_path / "again.model"
+    )
+
+
+def test_the_server_keeps_to_the_protocol(short):
+    rehearsal = Rehearsal(short, runs=2)
+    server = TestClient(lab_app(rehearsal, SecretStr("a+b"), lambda: None))
+    first = server.get("/getwritings/a+b").json()
+    assert first[0].keys() == {"nick", "number", "title", "content", "date", "id"}
+    assert Roster().writings(server.get("/getdiscussions/a+b").json()) == Roster().writings(first)
+
+    def post(run, decision, items=first, token="a+b"):
+        body = [{"nick": own["nick"], "decision": decision, "score": 0.5} for own in items]
+        return server.post(f"/submit/{token}/{run}", json=body).status_code
+
+    assert server.get("/getwritings/a").status_code == post(0, 1, token="a") == 403
+    assert post(2, 1) == post(0, 2) == post(0, 1, first[1:]) == post(0, 1, first + first[:1]) == 400
+    assert post(0, 1) == post(0, 0) == 200
+    assert server.get("/getwritings/a+b").json() == first
+    assert post(1, 0) == 200
+    assert {own["number"] for own in server.get("/getwritings/a+b").json()} == {1}
+    assert rehearsal.delays == [dict.fromkeys(short.labels, 1), {}]
