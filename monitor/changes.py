@@ -48,7 +48,7 @@ def admit(model: Model, state: UserState, writing: Writing) -> Admitted:
         if weight <= max(0, earlier + min(max(LEAST_GAIN, earlier), SURE_GAIN)):
             blank = Writing(user=writing.user, text="", time=writing.time)
             return state, blank, digest, fingerprint | as_bits(earlier), b""
-        state = state._replace(cited=tuple(own for own in state.cited if own[3] != writing.id))
+        state = state.citing(own for own in state.cited if own[3] != writing.id)
     return state, writing, digest, fingerprint, b""
 
 
@@ -128,11 +128,11 @@ def _behind(deleted: Deleted, cited: Collection[str | None]) -> set[str]:
 def without_writings(state: UserState, deleted: Deleted) -> UserState:
     """The state with no id or link of these writings. The risk stays: people in crisis often delete."""
     gone = _behind(deleted, [own[3] for own in state.cited]) if state.evidence or state.cited else set()
-    cited = tuple((*own[:3], DELETED, None) if own[3] in gone else own for own in state.cited)
+    cited = ((*own[:3], DELETED, None) if own[3] in gone else own for own in state.cited)
     acute = state.acute
     if acute and acute.latest and acute.latest.id in deleted:
         acute = acute._replace(latest=acute.latest._replace(id=DELETED, url=None))
-    return state._replace(cited=cited, acute=acute, deleted=state.deleted + len(gone))
+    return state.citing(cited)._replace(acute=acute, deleted=state.deleted + len(gone))
 
 
 def redacted(alert: Alert, deleted: Deleted) -> Alert:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 def collect_rarely() -> None:
     """For a process of our own. By default the collector would keep scanning imports, batches and states."""
-    gc.set_threshold(250_000, 10, 10)
+    gc.set_threshold(1_000_000, 10, 10)
 
 
 @contextmanager

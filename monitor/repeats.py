@@ -50,7 +50,7 @@ class Checked(NamedTuple):
 def check(states: Sequence[UserState], writings: Sequence[Writing], bounds: Ints) -> Checked:
     """The i-th user has the state `states[i]`, and wrote `writings[bounds[i]:bounds[i + 1]]`."""
     ids = [xxh3_64_intdigest(name.encode()) if (name := own.id) else _NO_ID for own in writings]
-    texts = [_whole_text(own) if own.id else b"" for own in writings]
+    texts = _whole_texts(writings)
     return Checked(
         *_check(
             *_joined([own.recent_ids for own in states]),
@@ -68,7 +68,7 @@ def check_one(state: UserState, writing: Writing) -> tuple[bool, bool, int, int]
     """One row of `check`. An edit that says so also counts where only its id is on record."""
     if not writing.id:
         return True, False, 0, 0
-    text = _whole_text(writing)
+    (text,) = _whole_texts((writing,))
     hashes = _TWO.pack(xxh3_64_intdigest(writing.id.encode()), xxh3_64_intdigest(text))
     return _check_one(state.recent_ids, state.older_ids, hashes + text, writing.action is not None)
 
@@ -123,9 +123,12 @@ def weight_in(digest: int) -> float:
     return ((digest & WEIGHT_BITS) - _NO_WEIGHT) / _STEPS_PER_WEIGHT
 
 
-def _whole_text(writing: Writing) -> bytes:
-    text = f"{writing.title}\0{writing.text}" if writing.title else writing.text
-    return text.encode("utf-8", "surrogatepass")
+def _whole_texts(writings: Sequence[Writing]) -> list[bytes]:
+    """Empty for a writing with no id, which cannot be a repeat."""
+    return [
+        (f"{own.title}\0{own.text}" if own.title else own.text).encode("utf-8", "surrogatepass") if own.id else b""
+        for own in writings
+    ]
 
 
 def _joined(digests: list[bytes]) -> tuple[Hashes, Ints]:

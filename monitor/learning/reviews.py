@@ -113,7 +113,7 @@ def _reopened(state: UserState, found: UserState) -> UserState:
     if state.k == found.k:
         state = state._replace(
             risk=found.risk,
-            cited=found.cited,
+            citations=found.citations,
             evidence=found.evidence,
             recent_risks=found.recent_risks,
             deleted=found.deleted,

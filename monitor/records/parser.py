@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import compress, count, repeat
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, Json, TypeAdapter
@@ -21,7 +20,6 @@ from monitor.records.wire import decode
 log = logging.getLogger(__name__)
 
 _OWN_NAMES = frozenset(Writing.__dataclass_fields__)
-_RETWEET_START = f'"{x.RETWEET_MARK}'.encode()
 _IDS = (str, int, float)
 _validate_each = TypeAdapter(
     list[Annotated[Json[Writing] | Any, Field(union_mode="left_to_right")]],
@@ -121,14 +119,11 @@ class RecordParser:
             return raws
         taken: list[Writing | bytes | None] = _validate_each(list(raws), strict=True, extra="forbid")
         self._looks_plain = Writing in map(type, taken)
-        # Whether a deletion is meant as one takes a closer look.
-        for at in compress(count(), map(getattr, taken, repeat("action"), repeat(None))):
-            taken[at] = raws[at]
-        if _RETWEET_START in b"".join(filter(None, raws)):
-            return [
-                raw if raw and _RETWEET_START in raw else own for raw, own in zip(raws, taken, strict=True)
-            ]
-        return taken
+        # Whether a deletion is meant as one takes a closer look, and so does a retweet.
+        return [
+            raw if type(own) is Writing and (own.action or own.text.startswith(x.RETWEET_MARK)) else own
+            for raw, own in zip(raws, taken, strict=True)
+        ]
 
     def label(self, record: Record) -> Any:
         """The record's label as it was written, or None."""

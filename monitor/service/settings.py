@@ -121,7 +121,7 @@ class Settings(Costs):
 
     workers: int = Field(1, ge=1, le=256)
     cache_mb: float = Field(192, ge=0)
-    batch_size: int = Field(10_000, ge=1, le=1_000_000)
+    batch_size: int = Field(50_000, ge=1, le=1_000_000)
     commit_interval: float = Field(0.1, ge=0, le=5)
     session_timeout: float = Field(10, ge=1, le=300)
     connect_timeout: float = Field(10, gt=0, le=300)

@@ -132,7 +132,6 @@ def test_old_offsets_bring_no_one_back_and_new_writings_start_afresh(url, traine
         assert stored_states(url, [USER]) == {}
         feed.send(history[:3], partition=0)
         service.wait_for("writings_total", 3)
-        # This time the worker has the state in its cache.
         forget(url)
         time.sleep(0.01)
         feed.send(history[:2], partition=2)

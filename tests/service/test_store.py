@@ -132,10 +132,11 @@ def test_a_flood_of_rejects_is_bounded(url, trained, writings, tmp_path, monkeyp
 
 
 def test_the_cache_drops_the_least_recently_written():
-    cache, state = StateCache(most_bytes=35_000), UserState(evidence=bytes(10_000))
+    cache, ids = StateCache(most_bytes=35_000), bytes(10_000)
     for key in b"a", b"b", b"c", b"a", b"d":
-        cache.keep(1, [(key, state)])
-    assert list(cache.entries) == [b"c", b"a", b"d"]
+        cache.keep(key, 1, ids)
+    assert [cache.older_ids(key, 1) for key in (b"a", b"b", b"c", b"d")] == [ids, None, ids, ids]
+    assert cache.older_ids(b"a", revision=2) is None
     assert 30_000 < cache.bytes <= 35_000
 
 

@@ -1,31 +1,29 @@
-"""The states that a worker wrote most recently, within a budget of memory."""
+"""The older writing ids of the busy users whom a worker saved most recently, within a budget of memory.
+
+The rest of a state is in its row, and costs less to read with the row's lock than to keep in memory.
+"""
 
 from collections import OrderedDict
-from collections.abc import Iterable
 
-from monitor.state import UserState
-
-# What CPython spends on an entry and on each cited writing, beyond the bytes that a state holds.
-ENTRY_BYTES = 650
-CITATION_BYTES = 240
+# What CPython spends on an entry, beyond the bytes of its ids.
+ENTRY_BYTES = 250
 
 
 class StateCache:
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes
         self.bytes = 0
-        self.entries: OrderedDict[bytes, tuple[int, UserState, int]] = OrderedDict()
-        """By user key: the revision that the state was stored under, the state, and its size."""
+        self._entries: OrderedDict[bytes, tuple[int, bytes]] = OrderedDict()
 
-    def keep(self, revision: int, states: Iterable[tuple[bytes, UserState]]) -> None:
-        entries, total = self.entries, self.bytes
-        for key, state in states:
-            held = len(state.evidence) + len(state.recent_ids) + len(state.older_ids)
-            held += len(state.fingerprints) + len(state.recent_risks)
-            size = ENTRY_BYTES + held + CITATION_BYTES * len(state.cited)
-            replaced = entries.pop(key, None)
-            total += size - replaced[2] if replaced else size
-            entries[key] = (revision, state, size)
-        while total > self._most_bytes:
-            total -= entries.popitem(last=False)[1][2]
-        self.bytes = total
+    def older_ids(self, key: bytes, revision: int) -> bytes | None:
+        """None unless they were kept under the revision that the user's row now has."""
+        kept_under, ids = self._entries.get(key, (None, None))
+        return ids if kept_under == revision else None
+
+    def keep(self, key: bytes, revision: int, older_ids: bytes) -> None:
+        if replaced := self._entries.pop(key, None):
+            self.bytes -= ENTRY_BYTES + len(replaced[1])
+        self._entries[key] = revision, older_ids
+        self.bytes += ENTRY_BYTES + len(older_ids)
+        while self.bytes > self._most_bytes:
+            self.bytes -= ENTRY_BYTES + len(self._entries.popitem(last=False)[1][1])

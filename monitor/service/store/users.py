@@ -4,12 +4,13 @@ import math
 import secrets
 from collections.abc import Iterable, Sequence
 from itertools import repeat
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from monitor.cases import Acute, Case
 from monitor.errors import MonitorError
 from monitor.service.store import alerts, models, seen_ids
-from monitor.service.store.database import Transaction
+from monitor.service.store.database import Rows, Transaction
 from monitor.service.store.schema import users, verdicts
 from monitor.service.store.state_cache import StateCache
 from monitor.service.store.store import Store
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from monitor.steps import Step
 
 _WRITTEN = ("user_key", "revision", "last_seen", "last_watched", "model", "state", "trail")
+_STATE_COLUMNS = "user_key, revision, model, state"
 _BLANK = UserState()
 
 
@@ -52,16 +54,27 @@ def new_revision() -> int:
 
 def load(transaction: Transaction, keys: Sequence[bytes]) -> Loaded:
     """The states that exist among these users'."""
-    states, writers, damaged = {}, {}, set()
-    for key, model, packed in transaction.fetch(users, "user_key, model, state", keys):
-        if packed is not None:
-            if (state := UserState.unpack(packed)) is None:
-                state = _salvaged(transaction, key)
-                damaged.add(key)
-            states[key], writers[key] = state, model
-    seen_ids.complete(
-        transaction, states, [key for key, own in states.items() if own.id_blocks or key in damaged]
-    )
+    return _unpacked(transaction, transaction.fetch(users, _STATE_COLUMNS, keys), StateCache(0))
+
+
+def _unpacked(transaction: Transaction, rows: Rows, cache: StateCache) -> Loaded:
+    """The rows begin with `_STATE_COLUMNS`."""
+    states, writers, damaged, incomplete = {}, {}, set(), []
+    for row in rows:
+        key, revision, model, packed = row[:4]
+        if packed is None:
+            continue
+        if (state := UserState.unpack(packed)) is None:
+            state = _salvaged(transaction, key)
+            damaged.add(key)
+            incomplete.append(key)
+        elif state.id_blocks:
+            if older_ids := cache.older_ids(key, revision):
+                state = state._replace(older_ids=older_ids)
+            else:
+                incomplete.append(key)
+        states[key], writers[key] = state, model
+    seen_ids.complete(transaction, states, incomplete)
     return Loaded(states, writers, damaged)
 
 
@@ -102,34 +115,26 @@ class Users:
     def lock(self, transaction: Transaction, names: Iterable[str]) -> Locked:
         hashed = self._store.key
         keys = {name: hashed(name) for name in names}
-        named = {key: name for name, key in keys.items()}
-        rows = transaction.fetch(
-            users, "user_key, revision, forgotten_at, excluded, follow_until, trail", sorted(named), lock=True
-        )
-        states, forgotten_at, follow_until, trails, stale = {}, {}, {}, {}, []
-        cached = self.cache.entries.get
-        for key, revision, forgotten, excluded, until, trail in rows:
+        named = dict(zip(keys.values(), keys, strict=True))
+        columns = f"{_STATE_COLUMNS}, forgotten_at, excluded, follow_until, trail"
+        rows = transaction.fetch(users, columns, sorted(named), lock=True)
+        loaded = self._readable_only(transaction, _unpacked(transaction, rows, self.cache))
+        states, forgotten_at, ahead, trails = {}, {}, {}, {}
+        for key, _, _, _, forgotten, excluded, until, trail in rows:
+            name = named[key]
+            states[name] = state = loaded.states.get(key, _BLANK)
             if type(trail) is bytes:
-                trails[named[key]] = trail
-            entry = cached(key)
-            if entry is not None and entry[0] == revision:
-                states[named[key]] = entry[1]
-            else:
-                stale.append(key)
+                trails[name] = trail
             if excluded or (forgotten is not None and plausible(forgotten)):
-                forgotten_at[named[key]] = math.inf if excluded else forgotten
-            if until is not None:
-                follow_until[named[key]] = until
-        loaded = self._load_readable(transaction, stale)
-        states.update((named[key], loaded.states.get(key, _BLANK)) for key in stale)
-        ahead = {name: until for name, until in follow_until.items() if states[name].k < until}
+                forgotten_at[name] = math.inf if excluded else forgotten
+            if until is not None and state.k < until:
+                ahead[name] = until
         damaged = {named[key] for key in loaded.damaged}
         # A damaged state has lost the latest deletions, so the places of those writings must go too.
         trails.update(dict.fromkeys(damaged, b""))
         return Locked(keys, states, forgotten_at, ahead, damaged, trails)
 
-    def _load_readable(self, transaction: Transaction, keys: Sequence[bytes]) -> Loaded:
-        loaded = load(transaction, keys)
+    def _readable_only(self, transaction: Transaction, loaded: Loaded) -> Loaded:
         if not self._readable.issuperset(loaded.writers.values()):
             # A row in hand may come from a reset that began while this worker waited for its lock.
             self.check_space(models.current_space(transaction))
@@ -162,11 +167,12 @@ class Users:
                 added.append(row)
             else:
                 changed.append(row)
-            if state.id_blocks > before.id_blocks:
-                blocks += seen_ids.filled_blocks(key, before, new_ids)
-        transaction.upsert(users, _WRITTEN, sorted(changed))
+            if state.id_blocks:
+                if state.id_blocks > before.id_blocks:
+                    blocks += seen_ids.filled_blocks(key, before, new_ids)
+                # If the commit fails, no row will ever bear this revision, so the entry is never used.
+                self.cache.keep(key, revision, state.older_ids)
+        transaction.upsert(users, _WRITTEN, sorted(changed, key=itemgetter(0)))
         # A new user has no row to lock. If two workers add one, the second conflicts and starts over.
-        transaction.insert(users, _WRITTEN, sorted(added))
+        transaction.insert(users, _WRITTEN, sorted(added, key=itemgetter(0)))
         seen_ids.save(transaction, blocks)
-        # If the commit fails, no row will ever bear this revision, so these entries are never used.
-        self.cache.keep(revision, ((locked.keys[name], state) for name, state in step.states.items()))
