@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
-from benchmarks.speed.rig import Rig, follow, own_mix, spread
+from benchmarks.speed.feeds import own_mix, spread
+from benchmarks.speed.rig import Rig, follow
 from monitor.messages import Writing
 from monitor.service.store.schema import alerts
 from monitor.service.store.store import open_store

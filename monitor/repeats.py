@@ -126,7 +126,9 @@ def weight_in(digest: int) -> float:
 def _whole_texts(writings: Sequence[Writing]) -> list[bytes]:
     """Empty for a writing with no id, which cannot be a repeat."""
     return [
-        (f"{own.title}\0{own.text}" if own.title else own.text).encode("utf-8", "surrogatepass") if own.id else b""
+        (f"{own.title}\0{own.text}" if own.title else own.text).encode("utf-8", "surrogatepass")
+        if own.id
+        else b""
         for own in writings
     ]
 

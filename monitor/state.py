@@ -27,7 +27,7 @@ _CASE = struct.Struct("<QddQdd")
 _CHECKSUM_SIZE = 8
 _FINGERPRINT_BYTES = MOST_FINGERPRINTS * ID_DIGEST.itemsize
 # The fields of varying size are one JSON array. Few users have any of them but the last, the citations.
-_USUAL_RARITIES = None, 0.0, None, 0
+_USUAL_RARITIES: list[Any] = [None, 0.0, None, 0]
 _USUAL_START = orjson.dumps(_USUAL_RARITIES)[:-1] + b","
 
 
@@ -90,7 +90,7 @@ class UserState(NamedTuple):
     ) -> "UserState":
         """The state once these writings have counted. `kept` has their digests and their fingerprints."""
         k, citations = self.k, self.citations
-        if max(weights) > 0:
+        if weights and max(weights) > 0:
             citations = _with_weighty(citations, k, writings, weights)
         fingerprints = (self.fingerprints + kept[1])[-_FINGERPRINT_BYTES:]
         recent_ids = self.recent_ids + kept[0]
@@ -112,11 +112,13 @@ class UserState(NamedTuple):
 
     def pack(self) -> bytes:
         """Everything but `older_ids`, which only grows and is cheaper stored apart."""
-        k, risk, citations, evidence, risks, fingerprints, ids, _, id_blocks, episode, open_case = self[:_FIRST_RARE]
-        case, rare = _CASE.pack(*open_case) if open_case else b"", self[_FIRST_RARE:]
+        k, risk, citations, evidence, risks, fingerprints, ids, _, id_blocks, episode, open_case, *rare = self
+        case = _CASE.pack(*open_case) if open_case else b""
         start = _USUAL_START if rare == _USUAL_RARITIES else orjson.dumps(rare, list)[:-1] + b","
         varied = len(start) + len(citations) + 1
-        header = _HEADER.pack(k, risk, id_blocks, episode, len(case), len(ids), len(fingerprints), len(risks), varied)
+        header = _HEADER.pack(
+            k, risk, id_blocks, episode, len(case), len(ids), len(fingerprints), len(risks), varied
+        )
         body = b"".join((header, case, ids, fingerprints, risks, start, citations, b"]", evidence))
         return body + xxh3_64_digest(body)
 
@@ -153,10 +155,10 @@ class UserState(NamedTuple):
             episode,
             Case(*_CASE.unpack_from(body, _HEADER.size)) if case else None,
         )
-        return tuple.__new__(cls, usual + rare)
+        return tuple.__new__(cls, (*usual, *rare))
 
 
-_FIRST_COPIED, _FIRST_RARE = map(UserState._fields.index, ("older_ids", "acute"))
+_FIRST_COPIED = UserState._fields.index("older_ids")
 
 
 def _with_weighty(citations: bytes, k: int, writings: Sequence[Writing], weights: Sequence[float]) -> bytes:
@@ -174,12 +176,12 @@ def _with_weighty(citations: bytes, k: int, writings: Sequence[Writing], weights
     return orjson.dumps(cited)
 
 
-def _read_varied(varied: bytes) -> tuple[bytes, tuple[Any, ...]]:
+def _read_varied(varied: bytes) -> tuple[bytes, list[Any]]:
     acute, account_deleted_at, peak, deleted, cited = orjson.loads(varied)
     if acute:
         alert_k, latest, unanswered, signs, alerted_at = acute
         acute = Acute(alert_k, latest and Statement(*latest), unanswered, tuple(signs), alerted_at)
-    return orjson.dumps(cited), (acute, account_deleted_at, peak and Peak(*peak), deleted)
+    return orjson.dumps(cited), [acute, account_deleted_at, peak and Peak(*peak), deleted]
 
 
 def sorted_ids(digests: bytes) -> bytes:

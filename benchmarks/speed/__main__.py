@@ -11,7 +11,16 @@ from benchmarks.speed.rig import Rig
 
 PARTS = {
     part.__name__: part
-    for part in (service.serve, service.latency, library.replay, library.python, library.start)
+    for part in (
+        service.serve,
+        service.bluesky,
+        service.steady,
+        service.latency,
+        library.replay,
+        library.plugged,
+        library.python,
+        library.start,
+    )
 }
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)

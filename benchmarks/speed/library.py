@@ -6,11 +6,13 @@ import sys
 import time
 from itertools import islice
 
+from benchmarks.speed.feeds import own_mix
 from benchmarks.speed.figures import Figure
-from benchmarks.speed.rig import own_mix
+from benchmarks.speed.rivals import untrained_pipeline
 from monitor import Monitor
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.save import save_corpus
+from monitor.training.train import train
 
 REPLAYED, BATCHED, ONE_BY_ONE = 500_000, 100_000, 30_000
 
@@ -30,18 +32,29 @@ def call_seconds(function, *arguments):
 
 
 def replay(rig):
+    yield from replays(rig, "replay, whole process", rig.model)
+
+
+def plugged(rig):
+    """The peer's pipeline as our model. It learns from as many writings as the peer's does."""
+    model = rig.folder / "plugged.model"
+    train(Corpus(rig.corpus.writings[::5], rig.corpus.labels), untrained_pipeline()).save(model)
+    yield from replays(rig, "replay of that river pipeline", model, "--trust-code")
+
+
+def replays(rig, work, *model):
     writings = list(islice(own_mix(rig.corpus.writings), REPLAYED))
     labels = {own.user: rig.corpus.labels.get(own.user.partition("-")[2], False) for own in writings}
-    folder = save_corpus(Corpus(writings, labels), rig.folder / "replayed")
+    folder = save_corpus(Corpus(writings, labels), rig.folder / work)
     del writings
     # The first run of a new installation compiles.
-    command_seconds("monitor", "replay", folder, "--model", rig.model)
+    command_seconds("monitor", "replay", folder, "--model", *model)
     while True:
-        ours = command_seconds("monitor", "replay", folder, "--model", rig.model)
+        ours = command_seconds("monitor", "replay", folder, "--model", *model)
         theirs = command_seconds(
             "benchmarks.speed.rivals", "plain_replay", rig.pipeline_file, folder / "writings.jsonl"
         )
-        yield [Figure("replay, whole process", "orjson and river", ours / REPLAYED, theirs / REPLAYED)]
+        yield [Figure(work, "orjson and river", ours / REPLAYED, theirs / REPLAYED)]
 
 
 def python(rig):

@@ -2,13 +2,11 @@
 
 import os
 import pickle
-import random
 import secrets
 import tempfile
 import time
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
@@ -16,27 +14,12 @@ import numpy as np
 from benchmarks.speed.rivals import river_pipeline
 from monitor.corpora.invented import invent_corpus
 from monitor.corpora.read import read_corpus
-from monitor.messages import Writing
 from monitor.service.kafka.publish import publish
 from monitor.service.settings import Settings
 from monitor.training.train import train
 from tests.rig.kafka_broker import KafkaBroker
 from tests.rig.postgres_server import PostgresServer
 from tests.rig.service_process import ServiceProcess
-
-
-def own_mix(writings):
-    """The corpus over and over, as new users each time."""
-    for turn in count():
-        for writing in writings:
-            yield writing.model_copy(update={"user": f"{turn}-{writing.user}"})
-
-
-def spread(writings, users):
-    """The corpus's texts, dealt at random among so many users."""
-    chance = random.Random(0)
-    for number, writing in enumerate(cycle(writings)):
-        yield Writing(user=f"user-{chance.randrange(users)}", text=writing.text, id=f"w{number}")
 
 
 def cpu_seconds(pid):
@@ -96,6 +79,15 @@ class Rig:
     def send(self, writings, topic, rate=None):
         publish(writings, Settings(kafka=self.broker.address, writings_topic=topic), rate)
 
+    def producer(self, topic):
+        """librdkafka sends, since kafka-python would need a core of its own at these rates."""
+        from confluent_kafka import Producer
+
+        options = {"compression.type": "lz4", "queue.buffering.max.messages": 0}
+        producer = Producer(options | {"bootstrap.servers": self.broker.address})
+        producer.list_topics(topic)
+        return producer
+
     def reading(self, service, store):
         """Writings counted, and the CPU seconds of the workers, the database and the broker."""
         database = cpu_seconds(self.postgres.process.pid) if store == "PostgreSQL" else 0
@@ -108,8 +100,7 @@ class Rig:
         self.alerts_topic = name = secrets.token_hex(4)
         self.url = self.folder / f"{name}.db" if store == "SQLite" else self.postgres.new_database()
         places = {"kafka": self.broker.address, "writings_topic": topic, "alerts_topic": name}
-        with ServiceProcess(
-            self.folder / "log", model=self.model, store=self.url, **places, **settings
-        ) as service:
+        settings = {"model": self.model, "store": self.url} | places | settings
+        with ServiceProcess(self.folder / "log", **settings) as service:
             yield service.wait_until_ready()
             service.terminate()

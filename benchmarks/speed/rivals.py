@@ -15,12 +15,18 @@ import orjson
 
 ALERT_AT = 8.0
 IDLE_SECONDS = 3
+COMMIT_SECONDS = 0.1
+"""As the service's. Both let an alert out when they commit, so this sets the delay to an alert."""
+
+
+def untrained_pipeline():
+    from river import feature_extraction, linear_model
+
+    return feature_extraction.BagOfWords() | linear_model.LogisticRegression()
 
 
 def river_pipeline(writings, labels):
-    from river import feature_extraction, linear_model
-
-    pipeline = feature_extraction.BagOfWords() | linear_model.LogisticRegression()
+    pipeline = untrained_pipeline()
     for writing in writings:
         pipeline.learn_one(writing.text, labels.get(writing.user, False))
     return pipeline
@@ -37,7 +43,8 @@ class Meter:
         print(self.count, time.process_time() - self.started)
 
 
-def quix(pipeline_file, broker, topic, group):
+def quix(pipeline_file, broker, topic, group, feed="backlog"):
+    """The feed is a `backlog` of writings, one of Jetstream's `events`, or a `steady` one."""
     from quixstreams import Application
 
     pipeline, meter = pickle.loads(Path(pipeline_file).read_bytes()), Meter()
@@ -60,8 +67,12 @@ def quix(pipeline_file, broker, topic, group):
             processing_guarantee="exactly-once",
             state_dir=folder,
             loglevel="ERROR",
+            **({"commit_interval": COMMIT_SECONDS} if feed == "steady" else {}),
         )
         writings = app.dataframe(app.topic(topic))
+        if feed == "events":
+            writings = writings.filter(lambda event: event["commit"]["collection"] == "app.bsky.feed.post")
+            writings = writings.apply(lambda event: {"user": event["did"], **event["commit"]["record"]})
         writings.apply(assess, stateful=True).filter(bool).to_topic(app.topic(secrets.token_hex(4)))
         app.run(timeout=IDLE_SECONDS, collect=False)
         meter.report()

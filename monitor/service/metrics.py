@@ -92,7 +92,9 @@ class Metrics:
             "commit_duration_seconds", "The time to score and store one batch.", SECONDS_BUCKETS
         )
         self.conflicts = counter("conflicts_total", "Batches recomputed after a race with another worker.")
-        self.cache_bytes = gauge("state_cache_bytes", "The estimated size of the busy users' writing ids in memory.")
+        self.cache_bytes = gauge(
+            "state_cache_bytes", "The estimated size of the busy users' writing ids in memory."
+        )
         self.up = gauge("dependency_up", "0 while this worker waits out an outage, else 1.", "dependency")
         self.outages = counter("outages_total", "Outages that began.", "dependency")
         self.relay_active = gauge("relay_active", "1 on the worker that publishes alerts, else 0.")

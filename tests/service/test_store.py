@@ -25,7 +25,6 @@ from monitor.service.store.migrate import MIGRATIONS
 from monitor.service.store.state_cache import StateCache
 from monitor.service.store.store import open_store
 from monitor.service.store.users import Users
-from monitor.state import UserState
 from tests.rig.service_process import wait_until
 from tests.service.harness import assert_store_equals_replay, comparable, save, serve_input
 
