@@ -10,7 +10,7 @@ from monitor.arrays import Flags, Ints, Words
 from monitor.compiled import compiled
 from monitor.messages import DELETIONS, Writing
 from monitor.service.parsing import Parsed
-from monitor.service.store.trails import ENTRY, INDEX_BITS, LATEST_WRITINGS, PLACE, POINT
+from monitor.service.store.trails import ENTRY, INDEX_BITS, LATEST_WRITINGS, PLACE, POINT, short_digests
 from monitor.state import UserState
 from monitor.steps import Step
 
@@ -39,7 +39,7 @@ def places_of(batch: Sequence[Parsed], feed: int) -> np.ndarray:
             lines = (
                 slice(None) if own.offsets is records.offsets else np.searchsorted(records.offsets, offsets)
             )
-            these["digest"], offsets = records.digests[lines] >> np.uint64(32), records.line_starts[lines]
+            these["digest"], offsets = short_digests(records.digests[lines]), records.line_starts[lines]
         these["partition"], these["address"] = own.partition, offsets << INDEX_BITS | numbers
     return places
 

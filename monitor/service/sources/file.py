@@ -74,7 +74,10 @@ class FileSource(Lines):
         return self._arrival
 
     def _record_range(self, lines: list[bytes], cut_short: bool, arrival: float) -> RecordRange:
-        record_range, digests = super()._record_range(lines, cut_short, arrival), _digest(lines, self._store)
+        record_range, digests = (
+            super()._record_range(lines, cut_short, arrival),
+            digest_lines(lines, self._store),
+        )
         self._checksum.update(digests[: len(lines) - cut_short].data)
         window = slice(record_range.start - FIRST_LINE, record_range.start - FIRST_LINE + len(lines))
         expected = self._expected[window]
@@ -107,11 +110,7 @@ class FileSource(Lines):
     def _resume(self, path: Path, mapping: str, group: str, digests: Hashes) -> Position:
         """This file's progress, moved to the end of its longest beginning that was read under any name."""
         store = self._store
-        with open_bytes(path) as file:
-            lines = chain.from_iterable(line_blocks(file))
-            first_line = next((line.strip() for line in lines if line.strip()), b"")
-        # Names and lines are hashed, since either can hold a user's id.
-        self.family = f"file:{store.key(first_line).hex()[:12]}-"
+        self.family = family_of(store, path)
         self.stored_name = self.family + path_key(store, path, mapping) + group
         own = progress.positions(store, self.stored_name, {0: FIRST_LINE})[0]
         relatives = progress.starting_with(store, self.family).values()
@@ -159,6 +158,19 @@ class FileSource(Lines):
         return data
 
 
+def family_of(store: Store, path: Path) -> str:
+    """How a file's name in the store begins. Names and lines are hashed, as either can hold a user's id."""
+    with open_bytes(path) as file:
+        lines = chain.from_iterable(line_blocks(file))
+        first_line = next((line.strip() for line in lines if line.strip()), b"")
+    return f"file:{store.key(first_line).hex()[:12]}-"
+
+
+def group_of(store: Store, path: Path) -> str:
+    """How the names of the files of a folder, or of a followed file, end in the store."""
+    return "@" + store.key(str(path.resolve())).hex()[:8]
+
+
 def path_key(store: Store, path: Path, mapping: str) -> str:
     return store.key(f"{path.resolve()}\0{mapping}").hex()[:12]
 
@@ -169,11 +181,11 @@ def digest_file(path: Path, store: Store) -> Hashes:
     # Damage is reported when reading gets there, so that the lines before it still count.
     with suppress(MonitorError), open_bytes(path) as file:
         for lines in line_blocks(file):
-            parts.append(_digest(lines, store))
+            parts.append(digest_lines(lines, store))
     return np.concatenate(parts)
 
 
-def _digest(lines: Sequence[bytes], store: Store) -> Hashes:
+def digest_lines(lines: Sequence[bytes], store: Store) -> Hashes:
     seed = int.from_bytes(store.key("\0lines")[:8])
     hashes = [
         xxh3_64_intdigest(line[:MAX_RECORD_BYTES].strip(_PADDING), seed)

@@ -13,7 +13,7 @@ from monitor.records import RecordParser
 from monitor.service.metrics import Metrics
 from monitor.service.sources.base import RecordRange
 from monitor.service.sources.expired_files import report_unread
-from monitor.service.sources.file import FileSource, digest_file
+from monitor.service.sources.file import FileSource, digest_file, group_of
 from monitor.service.sources.growing_file import GrowingFile
 from monitor.service.sources.listing import Version, is_ready, list_files
 from monitor.service.store import vanished_files
@@ -35,7 +35,7 @@ class FolderSource:
         self, path: Path, parser: RecordParser, store: Store, mapping: str, follow: bool, metrics: Metrics
     ) -> None:
         self.name, self._path, self._follow = str(path), path, follow
-        self._store, self._group = store, "@" + store.key(str(path.resolve())).hex()[:8]
+        self._store, self._group = store, group_of(store, path)
         self._arguments = parser, store, mapping, self._group
         self._mapping, self._metrics, self._may_have_expired = mapping, metrics, True
         self.has_writing = self.caught_up = False

@@ -60,6 +60,14 @@ def starting_with(store: Store, prefix: str) -> dict[str, Position]:
         return {source: Position(*rest) for source, *rest in transaction.execute(query)}
 
 
+def source_of(transaction: Transaction, row: int) -> tuple[str, int] | None:
+    """The source and its part, unless the row has gone with its file."""
+    found = transaction.execute(
+        select(progress.c.source, progress.c.part).where(progress.c.id == row)
+    ).first()
+    return (found.source, found.part) if found else None
+
+
 def lock(transaction: Transaction, ids: Iterable[int]) -> dict[int, int]:
     """Each row's offset, which no one else can move until the transaction ends."""
     return dict(transaction.execute(_LOCK, {"ids": list(ids)}).all())

@@ -112,6 +112,7 @@ feeds = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("description", Text, nullable=False),
+    Column("served_at", Double, nullable=False),
 )
 
 verdicts = Table(

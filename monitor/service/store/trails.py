@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.arrays import Hashes
 from monitor.messages import Alert
 from monitor.service.store.database import Transaction
 from monitor.service.store.schema import citations, users
@@ -32,7 +33,7 @@ class Place(NamedTuple):
     partition: int
     """Its row in the table of progress."""
     digest: int
-    """In a file, the top half of the line's digest."""
+    """In a file, the line's."""
     offset: int
     """Kafka's, or in a file the count of unpacked bytes before the line."""
     number: int
@@ -43,14 +44,26 @@ class Trail(NamedTuple):
     points: dict[int, tuple[float, float]]
     """The risk and the threshold, by k."""
     places: dict[int, Place]
+    cited: dict[str, list[int]]
+    """By an alert's id, the k of each writing that it cited when it was raised."""
+
+
+def short_digests(digests: Hashes) -> Hashes:
+    """Lines' digests as places hold them."""
+    return digests >> np.uint64(32)
 
 
 def load(transaction: Transaction, key: bytes) -> Trail:
     """With all that the user's alerts cite."""
-    trail = Trail({}, {})
-    rows = [*transaction.fetch(citations, "entries", [key]), *transaction.fetch(users, "trail", [key])]
-    for (packed,) in rows:
+    trail = Trail({}, {}, {})
+    rows = [
+        *transaction.fetch(citations, "alert, entries", [key]),
+        *transaction.fetch(users, "NULL, trail", [key]),
+    ]
+    for alert, packed in rows:
         points, entries = _unpack(packed)
+        if alert:
+            trail.cited[alert] = entries["point"]["k"].tolist()
         for k, risk, threshold in points.tolist() + entries["point"].tolist():
             trail.points[k] = risk, threshold
         for (k, _, _), (*source, address) in entries.tolist():

@@ -19,4 +19,5 @@ def upgrade() -> None:
         "monitor_feeds",
         sa.Column("id", sa.Integer, primary_key=True),
         sa.Column("description", sa.Text, nullable=False),
+        sa.Column("served_at", sa.Double, nullable=False),
     )
