@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from monitor.alerting import explain
+from monitor.arguments import as_path, require
 from monitor.capacity.steering import Steering, step_now
 from monitor.changes import is_deleted
 from monitor.engine import NEW_USER
@@ -62,6 +63,8 @@ class Monitor:
     def __init__(
         self, model_file: ModelFile, policy: str | Policy | None = None, acute: str | None = None
     ) -> None:
+        require(model_file, ModelFile, "model_file", "a model from monitor.train. Monitor.load opens a file")
+        acute = None if acute is None else str(as_path(acute, "acute"))
         self._policy, self._acute = policy, acute
         self._states: dict[str, UserState] = {}
         self._model, self._taught_for_good = TaughtModel(model_file, policy, acute, self._states), set[str]()
@@ -85,7 +88,7 @@ class Monitor:
         A file that holds code, as one with your own estimator does, opens only with `trust_code`.
         """
         costs = Costs.checked(base_rate, false_alert_cost, miss_cost)
-        if (snapshot := Snapshot.load(path)) is None:
+        if (snapshot := Snapshot.load(as_path(path))) is None:
             return cls(ModelFile.load(path, costs, trust_code=trust_code), policy, acute)
         saved = snapshot.settings
         if saved.own_policy and policy is None:
@@ -118,7 +121,7 @@ class Monitor:
             taught_for_good=taught,
             capacity=self._steering.controllers if self._steering else {},
         )
-        Snapshot(settings, model_file.to_bytes(), examples, self._states).save(path)
+        Snapshot(settings, model_file.to_bytes(), examples, self._states).save(as_path(path))
 
     def learn_one(self, writing: Writing | Mapping[str, Any], label: bool) -> None:
         """Teach the model that this writing's user is at risk, or is not. Later risks change at once.

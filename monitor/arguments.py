@@ -4,11 +4,10 @@ import os
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from monitor.errors import MonitorError
 
-T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 
 
@@ -32,10 +31,9 @@ def as_path(value: object, name: str = "path") -> Path:
     return Path(value)
 
 
-def as_instance(value: object, kind: type[T], name: str, wanted: str) -> T:
-    if not isinstance(value, kind):
+def require(value: object, kinds: Any, name: str, wanted: str) -> None:
+    if not isinstance(value, kinds):
         raise wrong(name, value, wanted)
-    return value
 
 
 def as_whole(value: object, name: str, least: int = 0, most: int = 10**9) -> int:
@@ -44,7 +42,7 @@ def as_whole(value: object, name: str, least: int = 0, most: int = 10**9) -> int
     return int(value)
 
 
-def as_list(value: object, kinds: Any, name: str, wanted: str) -> list[Any]:
+def as_list(value: Any, kinds: Any, name: str, wanted: str) -> list[Any]:
     """None is no item, and a lone item is a list of one.
 
     >>> as_list("erde@5", str, "policies", "names"), as_list(None, str, "policies", "names")
@@ -53,7 +51,7 @@ def as_list(value: object, kinds: Any, name: str, wanted: str) -> list[Any]:
     if value is None:
         return []
     is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
-    items = list(value) if is_many and not isinstance(value, kinds) else [value]  # type: ignore[call-overload]
+    items = list(value) if is_many and not isinstance(value, kinds) else [value]
     for item in items:
         if not isinstance(item, kinds):
             raise wrong(f"An item of {name}" if is_many else name, item, wanted)

@@ -9,6 +9,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
 from monitor.acute import Screen
+from monitor.arguments import as_path
 from monitor.arrays import Parts
 from monitor.engine import Engine
 from monitor.errors import MonitorError
@@ -98,13 +99,16 @@ class Manifest(BaseModel):
     policies: dict[DecisionProtocol, PolicyFits]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ModelFile:
     manifest: Manifest
     trained: Model
     """The model at training's base rate."""
     overrides: Costs = AS_TRAINED
     """Settings for this use alone. They are not saved."""
+
+    def __repr__(self) -> str:
+        return f"<Model {self.version}: recipe {self.recipe}, default policy {self.default_policy}>"
 
     @classmethod
     def load(
@@ -114,7 +118,7 @@ class ModelFile:
 
         A file that holds code is refused without `trust_code`.
         """
-        if os.fspath(path) == STARTER and not Path(path).is_file():
+        if not as_path(path).is_file() and os.fspath(path) == STARTER:
             return cls.starter(costs)
         try:
             with Path(path).open("rb") as file:
@@ -123,16 +127,15 @@ class ModelFile:
             raise MonitorError(
                 f"{path}: {error.strerror}. Name a file made by `monitor train`, or {STARTER}."
             ) from None
-        model_file = cls.for_scoring(data, costs, str(path), trust_code)
-        model_file.trained.prepare()
-        return model_file
+        return cls.for_scoring(data, costs, str(path), trust_code)
 
     @classmethod
     def for_scoring(cls, data: bytes, costs: Costs, place: str, trust_code: bool) -> "ModelFile":
-        """As `from_bytes`, but a model that is code is refused without `trust_code`."""
+        """As `from_bytes`, but a model that is code is refused without `trust_code`, and any is prepared."""
         model_file = cls.from_bytes(data, costs, place, trust_code=trust_code)
         if model_file.holds_code and not trust_code:
             raise MonitorError(f"{place}: it {pickled.HOLDS_CODE}")
+        model_file.trained.prepare()
         return model_file
 
     @classmethod
@@ -216,7 +219,7 @@ class ModelFile:
         return archive.pack(self.manifest.model_dump_json().encode(), self._parts)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        archive.write(path, self.to_bytes())
+        archive.write(as_path(path), self.to_bytes())
 
     @cached_property
     def version(self) -> str:

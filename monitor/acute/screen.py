@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import re2
@@ -14,6 +13,7 @@ from monitor.acute.second_opinion import LANGUAGE, SecondOpinion
 from monitor.acute.signs import Heard, Sign, options, signs
 from monitor.acute.spelling import Speller, without_quotations
 from monitor.acute.words import BETWEEN_TEXTS, MASKED, OTHER_WORD, Hashes, hash_words
+from monitor.arguments import as_path
 from monitor.messages import Writing
 
 # A block's characters fit in the processor's cache.
@@ -57,7 +57,7 @@ class Screen:
         """
         if setting == "off":
             return None
-        return cls(Sections.read(None if setting is None else Path(setting)), Judge.load())
+        return cls(Sections.read(None if setting is None else as_path(setting, "acute")), Judge.load())
 
     def hear(self, writings: Sequence[Writing]) -> dict[int, Heard]:
         """What was heard, by the position of its writing."""

@@ -1,20 +1,16 @@
-"""`monitor calibrate`, and the forecast that it shares with an unlabelled `replay`."""
+"""`monitor calibrate`."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from monitor.cli.corpus_options import Fields, PlatformName, open_corpus, print_notes
+from monitor.cli.corpus_options import Fields, PlatformName, open_corpus
+from monitor.cli.measure_options import Format, check_format
 from monitor.cli.options import AsJson, TrustCode
 from monitor.cli.terminal import note, progress_bars
 from monitor.cli.train import check_destination
 from monitor.errors import MonitorError
-
-if TYPE_CHECKING:
-    from monitor.arrays import Floats
-    from monitor.evaluation.trajectories import Trajectories
 
 commands = typer.Typer()
 
@@ -39,6 +35,7 @@ def calibrate(
     fields: Fields = None,
     platform: PlatformName = None,
     trust_code: TrustCode = False,
+    form: Format = "text",
     as_json: AsJson = False,
 ) -> None:
     """Set a model's thresholds on unlabelled traffic, and print the alerts to expect."""
@@ -48,16 +45,20 @@ def calibrate(
         raise MonitorError(f"--share {share:g}: give a share from 0.0001 to under 1, such as 0.05 for 5%.")
     if cases_a_day is not None and not cases_a_day > 0:
         raise MonitorError(f"--cases-a-day {cases_a_day:g}: give a number above 0.")
+    check_format(form, as_json)
     check_destination(out)
 
+    from monitor.cli.tables import print_json, print_tables
+    from monitor.evaluation.forecast import Forecasts
     from monitor.evaluation.tracing import trace
     from monitor.model_file import ModelFile
+    from monitor.research.reading import tell_notes
     from monitor.training.traffic import calibrated, share_for
 
     before, reader = ModelFile.load(model, trust_code=trust_code), open_corpus(feed, None, fields, platform)
     with progress_bars() as progress:
         paths = trace(before.model, reader, progress=progress, timed=True)
-    print_notes(reader)
+    tell_notes(reader, note)
     after = calibrated(
         before, paths, share_for(paths, cases_a_day) if cases_a_day else share or DEFAULT_SHARE
     )
@@ -69,39 +70,10 @@ def calibrate(
         f"{own.default_policy}{when}": paths.thresholds(own.policy())
         for own, when in ((after, ""), (before, ", before"))
     }
-    print_forecast(paths, thresholds, as_json)
-
-
-def print_forecast(
-    paths: "Trajectories",
-    thresholds: "Mapping[str, Floats]",
-    as_json: bool,
-    more_json: Mapping[str, Any] = {},
-) -> None:
-    """A row for each policy, whose thresholds on these trajectories are given by its name."""
-    from monitor.cli.tables import print_json, print_table
-    from monitor.corpora.entries import counted
-    from monitor.evaluation.forecast import FEW_CASES, NO_DAYS, feed_days, forecast
-
-    rows = {name: forecast(paths, own) for name, own in thresholds.items()}
-    users, writings, days = len(paths.users), int(paths.counts.sum()), feed_days(paths)
-    if days is None:
-        cause = NO_DAYS if paths.protocol == "writing" else "chunks have no times"
-        note(f"There is no forecast per day: {cause}.")
-    if (cases := next(iter(rows.values())).cases) < FEW_CASES:
-        note(f"This forecast rests on {counted(cases, 'case')}, so it is rough. A larger feed would help.")
+    expected = Forecasts.of(paths, thresholds)
+    for line in expected.notes():
+        note(line)
     if as_json:
-        by_name = {name: row._asdict() for name, row in rows.items()}
-        print_json({"users": users, "writings": writings, "days": days, "forecast": by_name, **more_json})
-        return
-    span = f", over {days:,.1f} days" if days else ""
-    print(f"Alerts to expect, going by {counted(writings, 'writing')} of {counted(users, 'user')}{span}.")
-    print("Each opens a new case. `worsened` and `acute` alerts come on top of these.\n")
-    lines = [["", "alerts", "of users", "per 1,000 writings", "per day", "per day at the end"]]
-    for name, (cases, share, *rates) in rows.items():
-        lines.append([name, f"{cases:,}", f"{share:.1%}", *map(_rate, rates)])
-    print_table([line if days else line[:-2] for line in lines])
-
-
-def _rate(rate: float | None) -> str:
-    return "-" if rate is None else f"{rate:,.0f}" if rate >= 100 else f"{rate:.3g}"
+        print_json(expected.as_json())
+    else:
+        print_tables([expected.table()], form)

@@ -1,6 +1,5 @@
 """The argument and options of every command that takes a corpus."""
 
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,10 +7,9 @@ import typer
 
 from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
-from monitor.garbage import gc_paused
 
 if TYPE_CHECKING:
-    from monitor.corpora.corpus import Corpus, Outline
+    from monitor.corpora.corpus import Corpus
     from monitor.corpora.read import CorpusReader
 
 CorpusPath = Annotated[
@@ -68,18 +66,7 @@ def open_corpus(
 
 def load_corpus(reader: "CorpusReader") -> "Corpus":
     """Read with a progress bar, and print what was skipped or does not match."""
-    with progress_bars() as progress, gc_paused():
-        corpus = reader.whole(progress)
-        # The corpus lives as long as the command, so the collector need never walk it.
-        gc.freeze()
-    print_notes(corpus)
-    return corpus
+    from monitor.research.reading import read
 
-
-def print_notes(corpus: "Outline") -> None:
-    from monitor.corpora.invented import INVENTED, is_invented
-
-    for line in corpus.notes:
-        note(line)
-    if is_invented(corpus.labels):
-        note(INVENTED)
+    with progress_bars() as progress:
+        return read(reader, progress=progress, note=note)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, TruthPath, load_corpus, open_corpus
+from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, TruthPath, open_corpus
 from monitor.cli.options import BaseRate, FalseAlertCost, MissCost, Seed
-from monitor.cli.recipes import RECIPE_HELP, choose_recipe
+from monitor.cli.recipes import RECIPE_HELP
 from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
 
@@ -31,15 +31,20 @@ def train(
     miss_cost: MissCost = None,
 ) -> None:
     """Fit a model and its policies on a labelled corpus."""
-    from monitor.policies.costs import Costs
-    from monitor.training import train as training
+    from monitor.research import training
 
-    costs = Costs.checked(base_rate, false_alert_cost, miss_cost)
-    chosen = choose_recipe(recipe)
     check_destination(out)
-    labelled = load_corpus(open_corpus(corpus, truth, fields, platform))
     with progress_bars() as progress:
-        model_file = training.train(labelled, chosen, seed, costs, progress)
+        model_file = training.train(
+            open_corpus(corpus, truth, fields, platform),
+            recipe,
+            seed=seed,
+            base_rate=base_rate,
+            false_alert_cost=false_alert_cost,
+            miss_cost=miss_cost,
+            progress=progress,
+            note=note,
+        )
     model_file.save(out)
     _describe(model_file, out)
 
@@ -77,5 +82,3 @@ def _describe(model_file: "ModelFile", out: Path) -> None:
             horizon,
             f"Past that, expect about {summary.late_false_alerts:.2f} false alerts per 1,000 writings.",
         )
-    for line in (*model_file.trained.cautions, *model_file.cautions()):
-        note(line)

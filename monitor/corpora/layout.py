@@ -10,6 +10,7 @@ from pathlib import Path
 
 from monitor.corpora.entries import some_of
 from monitor.corpora.files import COMPRESSIONS, plain_path
+from monitor.corpora.frames import Columns
 from monitor.corpora.tables import table_entries
 from monitor.corpora.user_lists import is_label
 from monitor.errors import MonitorError
@@ -42,6 +43,8 @@ class Layout:
     """Those nearest to the writings: in the folder, else below it, else beside it."""
     unread: list[Path] = field(default_factory=list)
     """The folder's files of other kinds, any of which could be a part of the corpus."""
+    frame: Columns | None = None
+    """A data frame that is read in place of the one file."""
 
     def chunk(self, path: Path) -> int | None:
         numbers = [int(found[1]) for found in self._folders(path, _CHUNK_FOLDER)]

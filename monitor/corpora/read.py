@@ -1,13 +1,17 @@
 """A corpus from its path: whole, or as a stream."""
 
+import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, chain
 from pathlib import Path
+from typing import Any
 
+from monitor.arguments import as_path, wrong
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.entries import counted, some_of
+from monitor.corpora.frames import FRAME, frame_columns, labels_from
 from monitor.corpora.labels import choose_labels, refuse_mixed_splits
 from monitor.corpora.layout import Layout, locate
 from monitor.corpora.order import TimeOrder
@@ -28,17 +32,27 @@ class CorpusReader:
 
     def __init__(
         self,
-        path: Path | str,
-        truth: Path | str | None = None,
+        source: Any,
+        truth: Any = None,
         fields: Mapping[str, str] | None = None,
         platform: str | None = None,
     ) -> None:
-        self._path, self._fields, self._platform = path, fields, platform
-        self._layout = layout = locate(Path(path))
-        self._given = None if truth is None else read_truth(Path(truth))
-        if truth is None:
+        """`source` and `truth` are paths or data frames, and `truth` may be a dict too."""
+        if fields and not (
+            isinstance(fields, Mapping) and all(isinstance(own, str) for own in fields.values())
+        ):
+            raise wrong("fields", fields, 'a dict of names, such as {"user": "account"}')
+        self._fields, self._platform = fields, platform
+        if isinstance(source, str | os.PathLike):
+            self.path = as_path(source, "corpus")
+            self._layout = layout = locate(self.path)
+        else:
+            self.path, frame = FRAME, frame_columns(source, "corpus", "a path or a data frame")
+            self._layout = layout = Layout(FRAME, [FRAME], frame=frame)
+        self._given = None if truth is None else given_labels(truth)
+        if truth is None and layout.frame is None:
             refuse_mixed_splits(layout)
-        elif len(layout.files) > 1:
+        elif len(layout.files) > 1 and isinstance(truth, str | os.PathLike):
             layout.files = [file for file in layout.files if not file.samefile(truth)]
         self.labels: dict[str, bool] = {}
         self.notes: list[str] = []
@@ -97,7 +111,11 @@ class CorpusReader:
         }
         totals = map(sum, zip(*chunk_sizes.values(), strict=True))
         if absent := [chunk for chunk, total in enumerate(totals, 1) if not total]:
-            notes.append(f"{self._path}: found no writings for chunk {some_of(absent)}.")
+            notes.append(f"{self.path}: found no writings for chunk {some_of(absent)}.")
+
+
+def given_labels(truth: Any) -> dict[str, bool]:
+    return read_truth(as_path(truth, "truth")) if isinstance(truth, str | os.PathLike) else labels_from(truth)
 
 
 def read_corpus(

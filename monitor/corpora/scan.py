@@ -8,6 +8,7 @@ from typing import Any
 from monitor.corpora.entries import Entry, Incidents, NoWritings, counted, some_of
 from monitor.corpora.erisk_xml import xml_entries
 from monitor.corpora.files import plain_path
+from monitor.corpora.frames import frame_entries
 from monitor.corpora.json_files import json_document, json_lines
 from monitor.corpora.labels import OwnLabels
 from monitor.corpora.layout import TABLES, XML, Layout, kind
@@ -155,7 +156,7 @@ class Scan:
     def _day_order(self, path: Path) -> bool | None:
         """Whether the day comes first, where only one order fits all of a file's dates."""
         orders = {False, True}
-        if path.is_file():
+        if self.layout.frame or path.is_file():
             _, parser, entries = self._open(path, [])
             for _, record in entries:
                 for time in parser.times(record) if isinstance(record, dict) else ():
@@ -164,6 +165,8 @@ class Scan:
 
     def _open(self, path: Path, notes: list[str]) -> tuple[str, RecordParser, Iterator[Entry]]:
         """What a file's places count, its parser, and its entries."""
+        if self.layout.frame is not None:
+            return "row", self.parser, frame_entries(self.layout.frame, self.parser)
         if kind(path) in XML:
             return "line", self._erisk_parser, xml_entries(path)
         if kind(path) in TABLES:

@@ -3,9 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, dropwhile, islice
 from pathlib import Path
+from typing import Any
 
 from monitor.corpora.day_counts import with_dates
 from monitor.corpora.entries import Entry, NoWritings
@@ -13,7 +14,7 @@ from monitor.corpora.files import LONGEST_LINE, open_lines
 from monitor.corpora.rows import split_rows, whole_rows
 from monitor.errors import MonitorError
 from monitor.messages import SPACES
-from monitor.records import MAX_RECORD_BYTES, USUAL_NAMES, BadRecord, RecordParser
+from monitor.records import MAX_RECORD_BYTES, USUAL_NAMES, BadRecord, Record, RecordParser
 
 MOST_LINES_ABOVE_HEADER = 30
 DELIMITERS = "\t;,|"
@@ -55,13 +56,8 @@ def _entries(path: Path, parser: RecordParser, notes: list[str], times: list[str
         above, delimiter, header = _find_header(path, head, parser)
         if any(line.strip(f'{DELIMITERS} "\r\n') for line in head[:above]):
             notes.append(f"{path}: skipped what stands above the header on line {above + 1}.")
-        sources, columns = parser.sources(tuple(header)), Counter(header)
-        for name in chain(*sources.values()):
-            if columns[name] > 1:
-                raise MonitorError(f'{path}: two columns are named "{name}". Rename or remove one.')
+        sources = parser.sources(tuple(header))
         times += sources["time"]
-        names, words = sources["user"] + sources["id"], sources["text"] + sources["title"]
-        gappy = names + sources["time"] + sources["label"]
         lines: Iterable[str] = chain(head[above + 1 :], file)
         unquoted = False
         if _has_row_names(head[above:], delimiter, header):
@@ -69,6 +65,7 @@ def _entries(path: Path, parser: RecordParser, notes: list[str], times: list[str
             lines = (line.replace(_R_QUOTE, '""') for line in lines)
         elif delimiter == "\t" and path.is_file():
             unquoted = _is_unquoted(path, above, len(header))
+        record = record_maker(path, "line", header, parser)
         rows = split_rows(path, lines, above + 2, delimiter, unquoted)
         user_column = min((header.index(name) for name in sources["user"] if name in header), default=0)
         for line, row in whole_rows(rows, len(header), user_column, head[above].endswith("\r")):
@@ -77,16 +74,41 @@ def _entries(path: Path, parser: RecordParser, notes: list[str], times: list[str
             elif len(row) > len(header) and "".join(row[len(header) :]).strip():
                 yield line, BadRow("ragged_row")
             elif "".join(row).strip(SPACES) and not _repeats(row, header):
-                record = dict(zip(header, row, strict=False))
-                for name in gappy:
-                    if record.get(name) in _GAPS:
-                        record[name] = ""
-                _check_names(path, line, record, names)
-                # Someone may be named Total, but then they have written something.
-                is_total = TOTAL.fullmatch(record.get(header[user_column], "")) and _is_wordless(
-                    record, words
-                )
-                yield line, BadRow("total_row") if is_total else record
+                yield line, record(line, row)
+
+
+def record_maker(
+    path: Path, unit: str, header: list[str], parser: RecordParser, nested: Collection[str] = ()
+) -> Callable[[int, Sequence[Any]], Record | BadRow]:
+    """What turns the row at a place into a record. Cells in the `nested` columns need not be text."""
+    columns = Counter(header)
+    sources = {
+        field: [name for name in names if name not in nested]
+        for field, names in parser.sources(tuple(header)).items()
+    }
+    for name in chain(*sources.values()):
+        if columns[name] > 1:
+            raise MonitorError(f'{path}: two columns are named "{name}". Rename or remove one.')
+    names, words = sources["user"] + sources["id"], sources["text"] + sources["title"]
+    gappy = names + sources["time"] + sources["label"]
+    user = next(iter(sources["user"]), header[0])
+
+    def make(place: int, row: Sequence[Any]) -> Record | BadRow:
+        record = dict(zip(header, row, strict=False))
+        for name in gappy:
+            if record.get(name) in _GAPS:
+                record[name] = ""
+        _check_names(path, unit, place, record, names)
+        # Someone may be named Total, but then they have written something.
+        is_total = TOTAL.fullmatch(str(record.get(user, ""))) and _is_wordless(record, words)
+        return BadRow("total_row") if is_total else record
+
+    return make
+
+
+def usual_columns() -> str:
+    users, texts = (", ".join(USUAL_NAMES[name][:3]) for name in ("user", "text"))
+    return f"a column of users ({users}, ...) and one of texts ({texts}, ...)"
 
 
 def _is_wordless(record: dict[str, str], columns: list[str]) -> bool:
@@ -111,10 +133,9 @@ def _find_header(path: Path, head: list[str], parser: RecordParser) -> tuple[int
             header = next(csv.reader([line[:MAX_RECORD_BYTES]], delimiter=delimiter, skipinitialspace=True))
             if parser.knows_header(tuple(header)):
                 return above, delimiter, header
-    users, texts = (", ".join(USUAL_NAMES[name][:3]) for name in ("user", "text"))
     raise NoWritings(
         path,
-        f"no header names a column of users ({users}, ...) and one of texts ({texts}, ...)",
+        f"no header names {usual_columns()}",
         "Add a header, or name the columns with --field user=COLUMN --field text=COLUMN.",
     )
 
@@ -124,7 +145,7 @@ def _repeats(row: list[str], header: list[str]) -> bool:
     return row[0].lstrip("\ufeff") == header[0] and row[1:] == header[1:]
 
 
-def _check_names(path: Path, line: int, record: dict[str, str], columns: list[str]) -> None:
+def _check_names(path: Path, unit: str, place: int, record: dict[str, str], columns: list[str]) -> None:
     for column in columns:
         value = record.get(column, "")
         if "+" in value and _ROUNDED_ID.fullmatch(value):
@@ -132,7 +153,7 @@ def _check_names(path: Path, line: int, record: dict[str, str], columns: list[st
             number = float(value.replace(",", "."))
             if "E" in value or number >= 1e15 or not number.is_integer():
                 raise MonitorError(
-                    f'{path}, line {line}: "{column}" is {value}, an id that a spreadsheet has rounded '
+                    f'{path}, {unit} {place}: "{column}" is {value}, an id that a spreadsheet has rounded '
                     "(or R, or pandas), so ids may have merged. Export the column again as text."
                 )
             record[column] = str(int(number))

@@ -17,7 +17,7 @@ _Line = tuple[int, str]
 _Row = tuple[int, list[str]]
 
 _WHOLE = re.compile(r"(\d{1,15})(?:\.0{1,2})?")
-_USER_HEADINGS = tuple(map(plain_name, (*USUAL_NAMES["user"], "subject", "id", "name")))
+USER_HEADINGS = tuple(map(plain_name, (*USUAL_NAMES["user"], "subject", "id", "name")))
 _LABELS = dict.fromkeys(("1", "1.0", "true", "yes", "positive", "pos", "risk"), True) | dict.fromkeys(
     ("0", "0.0", "false", "no", "negative", "neg", "no-risk", "control"), False
 )
@@ -103,7 +103,7 @@ def user_line(user: str, *values: int, separator: str = " ") -> str:
         name = "".join(each if each.isprintable() else _escaped(each) for each in name)
     if len(pieces := _DELIMITER.split(name)) > 1:
         splits_wrongly = _loose_cells(separator.join([name, *cells]), len(cells)) != [name, *cells]
-        if splits_wrongly or any(_heading(piece) in _USER_HEADINGS for piece in pieces):
+        if splits_wrongly or any(_heading(piece) in USER_HEADINGS for piece in pieces):
             name = _DELIMITER.sub(_escaped, name)
     if TOTAL.fullmatch(name):
         name = _escaped(name[0]) + name[1:]
@@ -165,7 +165,7 @@ def _find_header(lines: list[_Line], headings: Sequence[str], path: Path) -> _He
     for number, line in lines[:MOST_LINES_ABOVE_HEADER]:
         for delimiter in f"{DELIMITERS} ":
             names = list(map(_heading, _split(line, delimiter)))
-            user = next((names.index(name) for name in _USER_HEADINGS if name in names), None)
+            user = next((names.index(name) for name in USER_HEADINGS if name in names), None)
             if user is None or any(map(_is_value, names)):
                 continue
             others = [column for column, name in enumerate(names) if name and column != user]

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from monitor.arguments import as_list
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.entries import counted
 from monitor.errors import MonitorError
 from monitor.evaluation import bootstrap
 from monitor.evaluation.measures import measure
-from monitor.evaluation.replay import Replayed, remarks, replayed
+from monitor.evaluation.replay import Replayed, as_protocol, remarks, replayed
 from monitor.evaluation.results import Results, evaluate, with_usual
 from monitor.evaluation.tracing import trace
 from monitor.model_file import ModelFile
@@ -42,18 +43,20 @@ class Plan:
     intervals: bool = False
 
     def __post_init__(self) -> None:
-        self.policies = list(dict.fromkeys(str(PolicyName.parse(name)) for name in self.policies))
+        names = as_list(self.policies, str, "policies", 'names, such as "erde@5"') or DEFAULT_POLICIES
+        self.policies = list(dict.fromkeys(str(PolicyName.parse(name)) for name in names))
+        self.protocols = list(dict.fromkeys(map(as_protocol, self.protocols)))
         self.deadlines = with_usual(self.deadlines)
         columns = measure(np.array([True, False]), np.array([1, 0]), self.deadlines)
-        names = {name.lower(): name for name in columns}
-        if (key := self.rank_by.lower().replace("-", "_")) not in names:
+        by_key = {name.lower(): name for name in columns}
+        if (key := str(self.rank_by).lower().replace("-", "_")) not in by_key:
             raise MonitorError(
                 f'--rank-by "{self.rank_by}" is not a column. Use one of: {", ".join(columns)}.'
             )
-        self.rank_by = names[key]
+        self.rank_by = by_key[key]
 
 
-class Table(NamedTuple):
+class Ranked(NamedTuple):
     """One protocol's runs, best first."""
 
     runs: list[Replayed]
@@ -70,7 +73,7 @@ class Table(NamedTuple):
 
 class Comparison(NamedTuple):
     plan: Plan
-    tables: dict[DecisionProtocol, Table]
+    tables: dict[DecisionProtocol, Ranked]
     remarks: list[str]
     cpu_seconds: dict[str, dict[str, float]]
 
@@ -113,7 +116,7 @@ def compare(
     if not runs:
         raise MonitorError("Every recipe was left out, for the reasons above.")
     tables = {
-        protocol: _table(test.labels, [run for run in runs if run.protocol == protocol], plan)
+        protocol: ranked(test.labels, [run for run in runs if run.protocol == protocol], plan)
         for protocol in plan.protocols
     }
     lines = [
@@ -152,7 +155,7 @@ def _shared_users(train: Corpus, test: Corpus) -> set[str]:
     return {one.user for one in test.writings if (one.user, one.text) in taught}
 
 
-def _table(truth: Mapping[str, bool], runs: Sequence[Replayed], plan: Plan) -> Table:
+def ranked(truth: Mapping[str, bool], runs: Sequence[Replayed], plan: Plan) -> Ranked:
     """Ties keep their order, and a run whose figure is undefined comes last."""
     sign = 1 if plan.rank_by.startswith(LOWER_IS_BETTER) else -1
     figures = {
@@ -160,14 +163,21 @@ def _table(truth: Mapping[str, bool], runs: Sequence[Replayed], plan: Plan) -> T
     }
     runs = sorted(runs, key=lambda run: math.inf if math.isnan(figures[run.name]) else figures[run.name])
     results = evaluate(truth, runs, plan.deadlines, plan.intervals)
-    return Table(runs, results, _differences(results, plan.baseline, plan.deadlines) if plan.baseline else {})
+    return Ranked(
+        runs, results, _differences(results, plan.baseline, plan.deadlines) if plan.baseline else {}
+    )
+
+
+def rival_of(run: str, baseline: str | None) -> str:
+    """The name of the baseline's run under the same policy."""
+    return f"{baseline} {run.rpartition(' ')[2]}"
 
 
 def _differences(
     results: Results, baseline: str, deadlines: Sequence[int]
 ) -> dict[str, dict[str, bootstrap.Difference]]:
     delays = {row.name: row.delays for row in results.rows[:-2]}
-    rivals = {name: f"{baseline} {name.rpartition(' ')[2]}" for name in delays}
+    rivals = {name: rival_of(name, baseline) for name in delays}
     return {
         name: bootstrap.paired(results.labels, delays[name], delays[rival], deadlines)
         for name, rival in rivals.items()

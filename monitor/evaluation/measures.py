@@ -95,6 +95,40 @@ def measure(labels: Bools, delays: Ints, deadlines: Sequence[int] = DEADLINES) -
     }
 
 
+def measure_by_k(
+    labels: Bools, delays: Ints, last: int, deadlines: Sequence[int] = DEADLINES
+) -> dict[str, Floats]:
+    """What `measure` gives for one run that is stopped at each k from 1 to `last`, and its false alert rate.
+
+    Running counts make the cost that of the users plus that of the steps, and not their product.
+
+    >>> measure_by_k(np.array([True, True, False]), np.array([1, 3, 2]), last=3)["latency"].tolist()
+    [1.0, 1.0, 2.0]
+    """
+    true_at, false_at = (
+        np.bincount(delays[own], minlength=last + 1)[1 : last + 1] for own in (labels, ~labels)
+    )
+    true, false, at_risk = true_at.cumsum(), false_at.cumsum(), labels.sum()
+    steps, errors = np.arange(1, last + 1), at_risk - true + false * labels.mean()
+    # The NaN at the end is what a count of no true alerts picks.
+    ordered = np.append(np.sort(delays[labels & (delays > 0)]), np.nan)
+    middle = ordered[np.where(true, [(true - 1) // 2, true // 2], -1)]
+    f1, speed = 2 * true / np.maximum(true + false + at_risk, 1), 1 - latency_penalty(middle).mean(axis=0)
+    return {
+        **{
+            f"ERDE@{o}": (errors + (true_at * latency_cost(steps, o)).cumsum()) / len(labels)
+            for o in deadlines
+        },
+        "precision": true / np.maximum(true + false, 1),
+        "recall": true / max(at_risk, 1),
+        "F1": f1,
+        "latency": middle.mean(axis=0),
+        "speed": speed,
+        "F_latency": f1 * np.nan_to_num(speed),
+        "controls_alerted": false / max((~labels).sum(), 1),
+    }
+
+
 def _share(chosen: Bools, among: Bools) -> Floats:
     return np.asarray((chosen & among).sum(axis=-1) / np.maximum(among.sum(axis=-1), 1))
 

@@ -1,12 +1,14 @@
 """Named runs measured against the truth, beside the two trivial runs: the one table that all output shows."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from monitor.arguments import as_list, as_whole, require
 from monitor.arrays import Bools, Ints
 from monitor.corpora.entries import counted
 from monitor.errors import MonitorError
@@ -42,6 +44,7 @@ class Results:
     labels: Bools
     rows: list[Row]
     """One for each run, in order, then alerting everyone and alerting no one."""
+    deadlines: Sequence[int] = DEADLINES
 
     def summary(self) -> str:
         moment = "after each writing" if self.protocol == "writing" else "at the end of each of ten chunks"
@@ -79,6 +82,9 @@ def evaluate(
     truth: Mapping[str, bool], runs: Sequence[Run], deadlines: Sequence[int] = (), intervals: bool = False
 ) -> Results:
     """Measure every labelled user. `deadlines` are values of ERDE's o to show beside 5 and 50."""
+    require(truth, Mapping, "truth", "a dict of labels by user, such as corpus.labels")
+    if not (runs := as_list(runs, Run, "runs", "what replay gave")):
+        raise MonitorError("runs is empty. Give at least one.")
     if not truth:
         raise MonitorError(
             "No user has a label, so nothing can be measured. Give the labels with --truth FILE."
@@ -93,17 +99,18 @@ def evaluate(
     for name, by_user in [
         *((run.name, run.delays) for run in runs),
         (EVERYONE, runs[0].earliest),
-        (NO_ONE, {}),
+        (NO_ONE, dict[str, int]()),
     ]:
         delays = aligned(by_user, users)
         figures = {key: float(value) for key, value in measure(labels, delays, deadlines).items()}
         bounds = bootstrap.intervals(labels, delays, deadlines) if intervals else {}
         rows.append(Row(name, delays, figures, float(false_alert_rate(labels, delays)), bounds))
-    return Results(runs[0].protocol, users, labels, rows)
+    return Results(runs[0].protocol, users, labels, rows, deadlines)
 
 
-def with_usual(deadlines: Sequence[int]) -> list[int]:
-    return sorted({*DEADLINES, *deadlines})
+def with_usual(deadlines: int | Iterable[int] | None) -> list[int]:
+    given = as_list(deadlines, Integral, "deadlines", "whole numbers of writings, such as [10, 100]")
+    return sorted({*DEADLINES, *(as_whole(own, "A deadline", least=1) for own in given)})
 
 
 def shown(measure_name: str, value: float, sign: str = "") -> str:
@@ -116,7 +123,7 @@ def shown(measure_name: str, value: float, sign: str = "") -> str:
         return "-"
     if measure_name.startswith("ERDE"):
         return f"{value:{sign}.2%}"
-    if measure_name == CONTROLS_ALERTED:
+    if measure_name.replace("_", " ") == CONTROLS_ALERTED:
         return f"{value:{sign}.1%}"
     if measure_name == "latency":
         return f"{value:{sign}.1f}".removesuffix(".0")

@@ -1,6 +1,7 @@
 """Puts one worker together with its source, its relay and its upkeep."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
+from monitor.arguments import as_path, require
 from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
@@ -49,13 +51,15 @@ Show = Callable[[Callable[[], Status]], AbstractContextManager[str | None]]
 
 def serve_file(
     model_file: ModelFile,
-    path: Path,
+    path: str | Path,
     store: str | Path,
     policy: str | Policy | None = None,
     acute: str | None = None,
 ) -> Totals:
     """Run the service over a JSON Lines file, into the store at a URL or a path. It opens no port."""
-    settings = Settings(input=str(path), store=SecretStr(str(store)), policy=policy, acute=acute)
+    require(model_file, ModelFile, "model_file", "a ModelFile, as from ModelFile.load")
+    require(store, str | os.PathLike, "store", "a URL or a path")
+    settings = Settings(input=str(as_path(path)), store=SecretStr(str(store)), policy=policy, acute=acute)
     return run_worker(settings, model_file, threading.Event(), lambda _: nullcontext())
 
 

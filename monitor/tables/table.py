@@ -12,7 +12,7 @@ from monitor.tables import formats
 from monitor.tables.spreadsheets import write_csv
 
 Format = Literal["text", "csv", "markdown", "latex"]
-Show = Callable[[str, float], str]
+Spell = Callable[[str, float], str]
 """Spells a number for people, given its column's heading."""
 
 MOST_ROWS_PREVIEWED = 60
@@ -43,7 +43,7 @@ class Table:
     caption: str = ""
     lines: formats.Lines | None = None
     """The header and the rows as people see them, where that is more than each value rounded."""
-    show: Show = _four_digits
+    spell: Spell = _four_digits
     private: bool = False
     """Whether it names users, so that only the owner may read a file of it."""
 
@@ -54,6 +54,9 @@ class Table:
 
     def __len__(self) -> int:
         return max(map(len, self.columns.values()), default=0)
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
 
     def to_csv(self, path: PathLike | None = None) -> str | None:
         """Text that a spreadsheet would run or change, such as `=x` or `007`, gets an apostrophe in front."""
@@ -97,7 +100,7 @@ class Table:
     def _cell(self, heading: str, value: Any) -> str:
         if value is None or value != value:
             return "-"
-        return self.show(heading, value) if isinstance(value, float) else str(value)
+        return self.spell(heading, value) if isinstance(value, float) else str(value)
 
     def _give(self, markup: Callable[[formats.Lines, str], str], path: PathLike | None) -> str | None:
         content = markup(self._lines(), self.caption)
@@ -119,11 +122,7 @@ def render(tables: Sequence[Table], form: Format) -> str:
     """One after another. A CSV file holds one table, so several are stacked, and a column names each."""
     if form != "csv" or len(tables) == 1:
         return "\n".join(getattr(table, f"to_{form}")() for table in tables)
-    rows = [
-        {"table": table.name, **dict(zip(table.columns, row, strict=True))}
-        for table in tables
-        for row in zip(*table.columns.values(), strict=True)
-    ]
+    rows = [{"table": table.name, **row} for table in tables for row in table.rows()]
     return render([Table.of_rows("tables", rows)], form)
 
 

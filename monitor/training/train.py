@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from monitor.arguments import require
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.invented import is_invented
 from monitor.evaluation.measures import recall
@@ -39,6 +40,7 @@ def train(
 
     `recipe` is a name from `monitor recipes`, a river or scikit-learn classifier, or a `Recipe` of your own.
     """
+    require(corpus, Corpus, "corpus", "a Corpus. monitor.train also takes a path or a data frame")
     name, fit = as_recipe(recipe)
     examples = Examples.of(corpus)
     fitted = fit(examples, seed, progress)

@@ -15,13 +15,13 @@ from sklearn.svm import LinearSVC
 
 from monitor import Monitor, MonitorError, Writing, checks
 from monitor.checks import models as model_checks
-from monitor.cli.recipes import choose_recipe
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.invented import invent_corpus
 from monitor.model_file import ModelFile
 from monitor.models.per_writing.estimator import EstimatorModel
 from monitor.models.per_writing.model import warn_unscored
 from monitor.models.per_writing.pooling import Pooling
+from monitor.research.training import choose_recipe
 from monitor.training.per_writing.estimator import EstimatorRecipe
 from monitor.training.per_writing.recipe import PerWritingRecipe
 from monitor.training.train import train

@@ -1,6 +1,7 @@
 """Questions that people and dashboards put to a store."""
 
 import logging
+import os
 import time
 from collections.abc import Iterator
 from datetime import datetime
@@ -10,6 +11,7 @@ from pydantic import BaseModel
 from sqlalchemy import func, select
 
 from monitor.alerting import explain
+from monitor.arguments import require
 from monitor.errors import MonitorError
 from monitor.messages import Alert, Evidence
 from monitor.service.outage import OutageError
@@ -41,6 +43,7 @@ class Explanation(BaseModel):
 
 def stored_alerts(url: str | Path) -> Iterator[Alert]:
     """Every alert in the store at an SQLAlchemy URL or a path, oldest first."""
+    require(url, str | os.PathLike, "url", "a URL or a path")
     with open_store(url) as store:
         yield from alerts.listed(store)
 

@@ -1,0 +1,1 @@
+"""Reading, training, replaying and comparing, for notebooks and for the commands alike."""

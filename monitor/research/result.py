@@ -1,0 +1,74 @@
+"""What a replay or a comparison gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from monitor.arguments import PathLike, as_path
+from monitor.corpora.corpus import Corpus
+from monitor.corpora.read import CorpusReader
+from monitor.errors import MonitorError
+from monitor.evaluation import tables
+from monitor.evaluation.ranking import rankings
+from monitor.evaluation.replay import Replayed
+from monitor.evaluation.results import Results
+from monitor.model_file import ModelFile
+from monitor.tables import Table
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Result(Table):
+    """The table of the runs' measures, or with no labels of the alerts to expect, and what lies behind it.
+
+    It and the tables that it gives have `to_pandas`, `to_polars`, `to_csv`, `to_markdown` and `to_latex`.
+    """
+
+    title: str
+    runs: Sequence[Replayed]
+    corpus: Corpus | CorpusReader
+    results: Results | None
+    """None where the corpus has no labels."""
+    differences: Table | None = None
+    """From `compare` with `against`: each run's paired differences from that recipe's."""
+    learned: ModelFile | None = None
+    """From `replay` with `learn`: the last version."""
+
+    @classmethod
+    def of(cls, table: Table, **parts: Any) -> "Result":
+        return cls(**vars(table), **parts)
+
+    def by_k(self) -> Table:
+        """A row for each run and k, with every measure had the run stopped after k writings of each user."""
+        return tables.by_k_table(self._measured(), int(self.runs[0].trajectories.counts.max(initial=1)))
+
+    def trajectories(self) -> Table:
+        """A row for each run and writing, or chunk, with the user's risk and the threshold that it met."""
+        return tables.trajectories_table(self.runs)
+
+    def acute(self) -> Table:
+        """The acute screen's alerts, which count in no measure. `compare` does not run the screen."""
+        return tables.acute_table(self.runs[0].trajectories.acute)
+
+    def ranking(self, run: str | None = None) -> Table:
+        """The ranking measures of a run's model, by default the first's."""
+        if self._measured().protocol != "writing":
+            raise MonitorError("Rankings are measured after counts of writings, and not at chunks.")
+        by_name = {own.name: own for own in self.runs}
+        if run is not None and run not in by_name:
+            raise MonitorError(f'There is no run "{run}". Give one of: {", ".join(by_name)}.')
+        return tables.rankings_table(
+            rankings(by_name.get(run or "", self.runs[0]).trajectories, self.corpus.labels)
+        )
+
+    def write_report(self, path: PathLike, title: str | None = None, quotes: bool = True) -> None:
+        """Write one HTML page. With `quotes` it holds users' ids and words."""
+        from monitor.evaluation.report.page import write_report
+
+        deadlines = self._measured().deadlines
+        corpus = self.corpus if isinstance(self.corpus, Corpus) else self.corpus.whole()
+        write_report(as_path(path), corpus, self.runs, title or self.title, deadlines, quotes)
+
+    def _measured(self) -> Results:
+        if self.results is None:
+            raise MonitorError("The corpus has no labels, so nothing was measured. Give them as truth.")
+        return self.results
