@@ -15,6 +15,6 @@ WORKDIR /home/monitor
 # Proves the install, compiles the scoring loops, and leaves an invented model and feed to try things with.
 RUN monitor demo --keep /opt/demo
 
-EXPOSE 9464
+EXPOSE 8080 9464
 ENTRYPOINT ["monitor"]
 CMD ["serve"]

@@ -49,6 +49,28 @@ services:
       kafka: {condition: service_healthy}
       postgres: {condition: service_healthy}
 
+  desk:
+    <<: *monitor
+    command: [desk]
+    environment:
+      MONITOR_KAFKA: kafka:19092
+      MONITOR_STORE: postgresql://monitor@postgres/monitor
+      PGPASSWORD: *postgres-password
+      MONITOR_DESK_HOST: 0.0.0.0
+      MONITOR_DESK_PROXIES:
+      MONITOR_DESK_SSO_HEADER:
+    volumes: [/var/cache/numba]
+    ports: ["127.0.0.1:8080:8080"]
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8080/static/icon.svg')"]
+      interval: 10s
+      timeout: 5s
+      start_period: 1m
+    stop_grace_period: 30s
+    # The service makes the store.
+    depends_on:
+      monitor: {condition: service_healthy}
+
   invented-feed:
     <<: *monitor
     profiles: [demo]

@@ -7,7 +7,20 @@ import sys
 
 import typer
 
-from monitor.cli import calibrate, collect, compare, demo, lab, recipes, replay, score, service, train
+from monitor.cli import (
+    accounts,
+    calibrate,
+    collect,
+    compare,
+    demo,
+    desk,
+    lab,
+    recipes,
+    replay,
+    score,
+    service,
+    train,
+)
 from monitor.cli.terminal import printable
 from monitor.errors import MonitorError
 from monitor.garbage import collect_rarely
@@ -20,7 +33,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, train, calibrate, recipes, replay, compare, score, lab, service, collect):
+for module in (
+    demo,
+    train,
+    calibrate,
+    recipes,
+    replay,
+    compare,
+    score,
+    lab,
+    service,
+    desk,
+    accounts,
+    collect,
+):
     app.add_typer(module.commands)
 
 

@@ -78,6 +78,16 @@ def serve(
     reset_evidence: Annotated[
         bool, typer.Option("--reset-evidence", help="Accept a model that cannot read the stored evidence.")
     ] = False,
+    desk: Annotated[
+        bool,
+        typer.Option("--desk", help="Also run the review desk, which stays up after the input has ended."),
+    ] = False,
+    desk_host: Annotated[
+        str | None, typer.Option(metavar="HOST", help="Where the desk listens. [default: 127.0.0.1]")
+    ] = None,
+    desk_port: Annotated[
+        int | None, typer.Option(metavar="PORT", help="The desk's port. [default: 8080]")
+    ] = None,
     config: Config = None,
 ) -> None:
     """Run the service on Kafka, a file, a folder or stdin.
@@ -89,13 +99,19 @@ def serve(
         "fields": field_mapping(fields) or None,
         "reset_evidence": reset_evidence or None,
         "follow": follow or None,
+        "desk": desk or desk_port is not None or bool(desk_host) or None,
         "trust_code": trust_code or None,
     }
     settings = settings_from(given.pop("config"), **given)
 
     from monitor.service.serve import serve as run
 
-    run(settings)
+    if settings.desk:
+        from monitor.desk.running import beside
+
+        run(settings, beside)
+    else:
+        run(settings)
 
 
 @commands.command()

@@ -151,12 +151,14 @@ def rejects(store: Store = None, as_json: AsJson = False, config: Config = None)
         print_columns(("source", "partition", "offset", "reason", "time"), cells, "No rejects.")
 
 
-def opened_store(store: str | None, config: Path | None) -> "AbstractContextManager[stores.Store]":
+def opened_store(
+    store: str | None, config: Path | None, create: bool = False
+) -> "AbstractContextManager[stores.Store]":
     from monitor.service.store.store import open_store
 
     settings = settings_from(config, store=store)
     # More patient than the workers, so that it outlasts a frozen one and never ends a slow one early.
-    return open_store(settings.store.get_secret_value(), patience=2 * settings.session_timeout)
+    return open_store(settings.store.get_secret_value(), create=create, patience=2 * settings.session_timeout)
 
 
 def print_columns(header: Sequence[str], rows: Sequence[Sequence[str]], if_empty: str) -> None:

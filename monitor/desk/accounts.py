@@ -5,9 +5,9 @@ import secrets
 import time
 import unicodedata
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Delete, Row, Table, Update, delete, insert, select, update
+from sqlalchemy import Delete, Row, Update, delete, insert, select, update
 
 from monitor.desk.passwords import hash_password
 from monitor.errors import MonitorError
@@ -17,6 +17,9 @@ from monitor.service.store.store import Store
 LONGEST_NAME = 58
 # Marks a token's acts in a case's history. No reviewer's name has a colon.
 TOKEN_MARK = "token:"
+
+Kind = Literal["reviewers", "tokens"]
+_TABLES = {"reviewers": reviewers, "tokens": tokens}
 
 
 class Reviewer(NamedTuple):
@@ -41,16 +44,16 @@ def digest(secret: str) -> bytes:
 
 
 def add_reviewer(store: Store, name: str, password: str, admin: bool = False) -> None:
-    _add(store, reviewers, name, admin, _password_columns(password))
+    _add(store, "reviewers", name, admin, _password_columns(password))
 
 
 def set_password(store: Store, name: str, password: str) -> None:
     """This ends the reviewer's sessions."""
-    _change(store, reviewers, name, update(reviewers).values(_password_columns(password)))
+    _change(store, "reviewers", name, update(reviewers).values(_password_columns(password)))
 
 
 def set_admin(store: Store, name: str, admin: bool) -> None:
-    _change(store, reviewers, name, update(reviewers).values(admin=admin))
+    _change(store, "reviewers", name, update(reviewers).values(admin=admin))
 
 
 def find_reviewer(store: Store, name: str) -> Row[Any] | None:
@@ -63,7 +66,7 @@ def find_reviewer(store: Store, name: str) -> Row[Any] | None:
 def add_token(store: Store, name: str, admin: bool = False) -> str:
     # The prefix lets a scanner of leaked secrets know one.
     token = f"erisk_{secrets.token_hex(32)}"
-    _add(store, tokens, name, admin, {"digest": digest(token)})
+    _add(store, "tokens", name, admin, {"digest": digest(token)})
     return token
 
 
@@ -73,15 +76,15 @@ def token_holder(store: Store, token: str) -> Reviewer | None:
     return Reviewer(TOKEN_MARK + found.name, found.admin) if found else None
 
 
-def listed(store: Store, table: Table) -> Sequence[Row[str, bool, float]]:
-    """The reviewers or the tokens."""
+def listed(store: Store, kind: Kind) -> Sequence[Row[str, bool, float]]:
+    table = _TABLES[kind]
     query = select(table.c.name, table.c.admin, table.c.added_at).order_by(table.c.folded_name)
     with store.reading() as transaction:
         return transaction.execute(query).all()
 
 
-def remove(store: Store, table: Table, name: str) -> None:
-    _change(store, table, name, delete(table))
+def remove(store: Store, kind: Kind, name: str) -> None:
+    _change(store, kind, name, delete(_TABLES[kind]))
 
 
 def check_name(name: str) -> None:
@@ -97,23 +100,19 @@ def _password_columns(password: str) -> dict[str, str]:
     return {"password_hash": hash_password(password), "stamp": secrets.token_hex(16)}
 
 
-def _add(store: Store, table: Table, name: str, admin: bool, secret: dict[str, Any]) -> None:
+def _add(store: Store, kind: Kind, name: str, admin: bool, secret: dict[str, Any]) -> None:
     check_name(name)
+    table = _TABLES[kind]
     row = {"folded_name": folded(name), "name": name.strip(), "admin": admin, "added_at": time.time()}
     with store.writing() as transaction:
         if transaction.execute(select(table.c.name).where(table.c.folded_name == folded(name))).first():
-            raise MonitorError(
-                f"{name}: that name is taken. Choose another, or see `{_command(table)} --help`."
-            )
+            raise MonitorError(f"{name}: that name is taken. Choose another, or see `monitor {kind} --help`.")
         transaction.execute(insert(table).values(row | secret))
 
 
-def _change(store: Store, table: Table, name: str, change: Update | Delete) -> None:
+def _change(store: Store, kind: Kind, name: str, change: Update | Delete) -> None:
     check_name(name)
+    table = _TABLES[kind]
     with store.writing() as transaction:
         if not transaction.execute(change.where(table.c.folded_name == folded(name))).rowcount:
-            raise MonitorError(f"{name}: there is no such name. `{_command(table)} list` shows them.")
-
-
-def _command(table: Table) -> str:
-    return "monitor reviewers" if table is reviewers else "monitor tokens"
+            raise MonitorError(f"{name}: there is no such name. `monitor {kind} list` shows them.")

@@ -8,7 +8,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
-from monitor.desk import login, pages
+from monitor.desk import api, login, pages
 from monitor.desk.context import Context
 from monitor.desk.failures import answer_failure
 from monitor.desk.guards import Guard
@@ -30,5 +30,6 @@ def create_app(store: Store, settings: Settings) -> FastAPI:
     app.state.desk = desk
     app.include_router(login.router, include_in_schema=False)
     app.include_router(pages.router, include_in_schema=False)
+    app.include_router(api.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app

@@ -7,8 +7,8 @@ from fastapi import Depends, HTTPException, Request
 from monitor.desk import accounts
 from monitor.desk.accounts import Reviewer
 from monitor.desk.sessions import Sessions
+from monitor.review.texts import Texts
 from monitor.service.settings import Settings
-from monitor.service.store import schema
 from monitor.service.store.store import Store
 
 
@@ -17,12 +17,13 @@ class Context:
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store, self.settings = store, settings
+        self.texts = Texts(store, settings)
         self.sessions = Sessions(store, settings.desk_session_hours)
         # Signs cookies. No user's id begins with this byte, so no user's key is this one.
         self.secret = store.key(b"\xffdesk").hex()
 
     def reviewer_names(self) -> list[str]:
-        return [reviewer.name for reviewer in accounts.listed(self.store, schema.reviewers)]
+        return [reviewer.name for reviewer in accounts.listed(self.store, "reviewers")]
 
 
 async def _desk(request: Request) -> Context:

@@ -7,7 +7,7 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 
 from monitor.collectors.listening import answer, bind, url_of
 from monitor.errors import MonitorError
@@ -96,4 +96,5 @@ def _answer(store: Store, settings: Settings, listener: socket.socket, stop: thr
     log.info("The desk is at %s", url_of(listener))
     if not app.state.desk.reviewer_names():
         log.warning("No one can log in yet. Run: %s", first_reviewer_command(store))
-    answer(app, listener, stop, MOST_CONNECTIONS)
+    with closing(app.state.desk.texts):
+        answer(app, listener, stop, MOST_CONNECTIONS)

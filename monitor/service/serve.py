@@ -1,7 +1,9 @@
 """`monitor serve`: checks what can be checked at once, then runs one worker or several."""
 
 import logging
-from contextlib import nullcontext
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -18,8 +20,11 @@ from monitor.service.supervisor import Supervisor
 
 log = logging.getLogger(__name__)
 
+Beside = Callable[[Settings, threading.Event], AbstractContextManager[object]]
+"""Runs something else, such as the desk, around the workers. It is given the event that a stop sets."""
 
-def serve(settings: Settings) -> None:
+
+def serve(settings: Settings, beside: Beside = lambda *_: nullcontext()) -> None:
     stop = stop_on_signals()
     if settings.model is None:
         raise MonitorError("serve needs a model. Give --model, a file from `monitor train` or starter.")
@@ -37,12 +42,13 @@ def serve(settings: Settings) -> None:
         else settings.http_port
     )
     show: Show = (lambda _: nullcontext()) if port is None else partial(endpoints, settings.http_host, port)
-    if settings.workers == 1:
-        work(settings, model_file, stop, show)
-    else:
-        supervisor = Supervisor(settings, model_file)
-        with show(supervisor.status) as metrics_url:
-            supervisor.run(stop, on_start=partial(log.info, "Metrics are at %s", metrics_url))
+    with beside(settings, stop):
+        if settings.workers == 1:
+            work(settings, model_file, stop, show)
+        else:
+            supervisor = Supervisor(settings, model_file)
+            with show(supervisor.status) as metrics_url:
+                supervisor.run(stop, on_start=partial(log.info, "Metrics are at %s", metrics_url))
 
 
 def _check_source(settings: Settings) -> None:

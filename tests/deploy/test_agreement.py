@@ -109,7 +109,8 @@ def test_probes_and_scrapes_ask_for_real_endpoints():
     assert probes["livenessProbe"]["path"] == probes["startupProbe"]["path"] == "/healthz"
     (exposed,) = CONTAINER["ports"]
     assert {probe["port"] for probe in probes.values()} == {exposed["name"]}
-    ((checked_port, checked_path),) = re.findall(r"http://127.0.0.1:(\d+)(/\w+)", COMPOSE)
+    check = SERVICES["monitor"]["healthcheck"]["test"][-1]
+    ((checked_port, checked_path),) = re.findall(r"http://127.0.0.1:(\d+)(/\w+)", check)
     assert int(checked_port) == exposed["containerPort"] == KAFKA_HTTP_PORT
     assert SCRAPE["static_configs"] == [{"targets": [f"monitor:{KAFKA_HTTP_PORT}"]}]
 

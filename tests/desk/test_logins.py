@@ -7,7 +7,6 @@ import pytest
 from argon2 import Type
 
 from monitor.desk import accounts, login_limits, sessions
-from monitor.service.store import schema
 from monitor.service.store.store import open_store
 from tests.desk.harness import PASSWORD, REAL_HASHER, csrf_token, desk_app, log_in, logged_in, stranger
 
@@ -92,7 +91,7 @@ def test_a_session_ends_in_every_process_even_for_a_copied_cookie(url, ending):
         elif ending == "new password":
             accounts.set_password(store, "bo", PASSWORD)
         else:
-            accounts.remove(store, schema.reviewers, "bo")
+            accounts.remove(store, "reviewers", "bo")
         if ending == "a namesake":
             accounts.add_reviewer(store, "bo", PASSWORD)
         assert not is_in(copy)
