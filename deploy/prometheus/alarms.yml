@@ -35,6 +35,14 @@ groups:
           summary: Alerts are waiting in the store and not reaching the alerts topic.
           runbook: docs/monitoring.md#monitorrelaystuck
 
+      - alert: MonitorWebhookStuck
+        expr: max by (job, receiver) (monitor_webhook_oldest_age_seconds) > 300
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Messages are not reaching the webhook {{ $labels.receiver }}.
+          runbook: docs/monitoring.md#monitorwebhookstuck
+
       # A busy feed that stops, any feed that stays silent for long, or one that never began.
       - alert: MonitorFeedSilent
         expr: |

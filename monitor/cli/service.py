@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from monitor.cli import erasure, learning
+from monitor.cli import erasure, learning, webhooks
 from monitor.cli import store as store_commands
 from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, field_mapping
 from monitor.cli.options import Acute, AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, TrustCode
@@ -16,6 +16,7 @@ commands = typer.Typer()
 commands.add_typer(store_commands.commands)
 commands.add_typer(erasure.commands)
 commands.add_typer(learning.commands)
+commands.add_typer(webhooks.commands)
 
 
 @commands.command()

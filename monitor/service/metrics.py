@@ -83,6 +83,8 @@ class Metrics:
             SECONDS_BUCKETS,
         )
 
+        self.webhook_tries = counter("webhook_tries_total", "Requests to webhooks.", "receiver", "outcome")
+
         self.verdicts = counter("verdicts_total", "Verdicts taken from the verdicts topic.", "verdict")
         self.rounds = counter("learning_rounds_total", "Rounds of learning that this worker ran.", "outcome")
 
@@ -111,6 +113,10 @@ class Metrics:
         self.stored_users = gauge("stored_users", "Users in the store.")
         self.backlog = gauge("outbox_backlog_alerts", "Alerts in the store that are not on the topic yet.")
         self.backlog_age = gauge("outbox_oldest_age_seconds", "How long the oldest of those has waited.")
+        self.webhook_backlog = gauge(
+            "webhook_backlog_messages", "Messages that wait for a webhook.", "receiver"
+        )
+        self.webhook_age = gauge("webhook_oldest_age_seconds", "How long the oldest has waited.", "receiver")
 
         for reason in reject_reasons:
             self.rejects.labels(reason)

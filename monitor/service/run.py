@@ -31,7 +31,7 @@ from monitor.service.sources.folder import FolderSource
 from monitor.service.sources.lines import Lines
 from monitor.service.sources.listing import list_files
 from monitor.service.sources.pipe import PipeSource
-from monitor.service.store import alerts, erasure, feeds, models, verdicts, versions
+from monitor.service.store import alerts, deliveries, erasure, feeds, models, verdicts, versions
 from monitor.service.store.store import Store, open_store
 from monitor.service.store.users import Users
 from monitor.service.time_order import check_time_order
@@ -149,6 +149,10 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
             log.info("Metrics are at %s", metrics_url)
         for line in following.version.cautions(settings.policy):
             log.info("%s", line)
+        if settings.receivers or deliveries.backlogs(store):
+            from monitor.service.webhooks.sender import sending
+
+            stack.enter_context(sending(settings, store, metrics, stop))
         with _helping(helpers, health, stop):
             worker.run(source)
             if isinstance(source, PipeSource) and not worker.unstored and (rest := source.finish()):

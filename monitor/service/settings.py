@@ -27,6 +27,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from monitor.errors import MonitorError
 from monitor.policies.base import Policy
 from monitor.policies.costs import Costs
+from monitor.service.webhooks.settings import Secrets, Urls
 
 PREFIX = "MONITOR_"
 KAFKA_HTTP_PORT = 9464
@@ -118,6 +119,11 @@ class Settings(Costs):
     desk_proxies: Annotated[list[IPvAnyNetwork], _COMMAS] = Field(default_factory=list)
     desk_sso_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
     desk_session_hours: float = Field(8, gt=0, le=168)
+    desk_url: HttpUrl | None = None
+
+    webhooks: Annotated[Urls, _pairs("write each as NAME=URL")] = Field(default_factory=dict)
+    slack_webhooks: Annotated[Urls, _pairs("write each as NAME=URL")] = Field(default_factory=dict)
+    webhook_secrets: Annotated[Secrets, _pairs("write each as NAME=SECRET")] = Field(default_factory=dict)
 
     workers: int = Field(1, ge=1, le=256)
     cache_mb: float = Field(192, ge=0)
@@ -134,6 +140,18 @@ class Settings(Costs):
     def mapping(self) -> str:
         """The field mapping, spelled in one way."""
         return str(sorted(self.fields.items())) + (self.platform or "")
+
+    @property
+    def receivers(self) -> dict[str, SecretStr]:
+        """The URL of each webhook of either kind, by its name."""
+        return self.webhooks | self.slack_webhooks
+
+    @field_validator("desk_url")
+    @classmethod
+    def _begin_links(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and (url.username or url.password or url.query or url.fragment):
+            raise ValueError("write it as https://HOST, with no login or query, since notices show it")
+        return url
 
     @field_validator("sasl_token_url")
     @classmethod
@@ -163,6 +181,10 @@ class Settings(Costs):
             raise ValueError("desk_proxies would trust every address. Give only your proxy's")
         if self.desk_sso_header and not self.desk_proxies:
             raise ValueError("desk_sso_header needs desk_proxies, the addresses that may send it")
+        if shared := self.webhooks.keys() & self.slack_webhooks.keys():
+            raise ValueError(f"webhooks and slack_webhooks both have a {min(shared)}. Give each its own name")
+        if unsigned := self.webhooks.keys() - self.webhook_secrets.keys():
+            raise ValueError(f"the webhook {min(unsigned)} needs a secret in webhook_secrets, as NAME=SECRET")
         # Ignoring these would send health data in the clear, to the surprise of whoever set them.
         if "SSL" not in self.security_protocol and (self.ssl_cafile or self.ssl_certfile or self.ssl_keyfile):
             raise ValueError("the ssl_* settings need security_protocol SSL or SASL_SSL")

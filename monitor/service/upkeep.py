@@ -6,7 +6,7 @@ import time
 
 from monitor.service.health import Health
 from monitor.service.metrics import Metrics
-from monitor.service.store import alerts, erasure, verdicts
+from monitor.service.store import alerts, deliveries, erasure, verdicts
 from monitor.service.store.inspection import count_users
 from monitor.service.store.store import Store
 from monitor.service.store.watch_clock import DAY, LONGEST_GAP, WatchClock
@@ -24,6 +24,7 @@ class Upkeep:
     def __init__(self, store: Store, metrics: Metrics, relayed: bool) -> None:
         self._store, self._metrics, self._relayed = store, metrics, relayed
         self._clock = WatchClock(store)
+        self._receivers: set[str] = set()
         self.caught_up = threading.Event()
         """The worker sets this whenever it has counted all that the feed holds."""
         self._count_at = self._tick_at = self._sweep_at = 0.0
@@ -32,6 +33,7 @@ class Upkeep:
         while not stop.is_set():
             with health.attempt("upkeep"):
                 self._measure_outbox()
+                self._measure_webhooks()
                 if time.monotonic() >= self._tick_at:
                     self.keep_time(stop)
                 if time.monotonic() >= self._count_at:
@@ -79,6 +81,16 @@ class Upkeep:
             waiting, since = alerts.backlog(self._store)
             self._metrics.backlog.set(waiting)
             self._metrics.backlog_age.set(max(0, time.time() - since) if since else 0)
+
+    def _measure_webhooks(self) -> None:
+        backlogs = deliveries.backlogs(self._store)
+        for name in self._receivers - backlogs.keys():
+            self._metrics.webhook_backlog.remove(name)
+            self._metrics.webhook_age.remove(name)
+        self._receivers = set(backlogs)
+        for name, (waiting, since) in backlogs.items():
+            self._metrics.webhook_backlog.labels(name).set(waiting)
+            self._metrics.webhook_age.labels(name).set(max(0, time.time() - since) if since else 0)
 
     def _count_users(self) -> None:
         stored, active = count_users(self._store, time.time() - DAY)

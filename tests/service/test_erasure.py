@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from monitor.messages import Verdict, Writing
 from monitor.service.outage import OutageError
-from monitor.service.store import erasure, models, progress, schema, verdicts
+from monitor.service.store import deliveries, erasure, models, progress, schema, verdicts
 from monitor.service.store.database import ConflictError
 from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
@@ -58,6 +58,8 @@ def test_every_table_with_rows_on_a_user_is_erased_from():
 
 
 def test_forgetting_removes_one_user_and_no_other(url, trained, engine, writings, history, tmp_path):
+    with open_store(url, as_worker=True) as store:
+        deliveries.register(store, {"pager": True})
     serve_input(trained, save(tmp_path / "in.jsonl", history + writings), url, audit_share=1)
     with open_store(url) as store:
         verdicts.give(store, Verdict(user=USER, verdict="risk"))

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from sqlalchemy import Column, ColumnElement, Row, func, select, true, update
 
 from monitor.messages import Alert
-from monitor.service.store import cases
+from monitor.service.store import cases, deliveries
 from monitor.service.store.database import Transaction
 from monitor.service.store.schema import alerts, in_outbox
 from monitor.service.store.store import Store
@@ -42,6 +42,7 @@ def add(transaction: Transaction, raised: Iterable[tuple[bytes, float, Alert]], 
         rows = [(key, own.episode, at, now, own.model_dump_json().encode()) for key, at, own in new]
         transaction.insert(alerts, ("user_key", "episode", "arrived_at", "raised_at", "payload"), rows)
         cases.open_for(transaction, ((key, alert) for key, _, alert in new), now)
+        deliveries.add_alerts(transaction, list({key for key, _, _ in new}), now)
         transaction.announce_alerts()
 
 

@@ -15,6 +15,7 @@ from monitor.service.store.schema import (
     audits,
     cases,
     citations,
+    deliveries,
     examples,
     history,
     identity,
@@ -28,7 +29,7 @@ from monitor.service.store.users import new_revision
 from monitor.service.store.watch_clock import DAY
 
 # Every table with rows on a user, besides the users' own. A test holds that none is missing.
-PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, examples, cases, history, citations)
+PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, examples, cases, history, citations, deliveries)
 USERS_PER_TRANSACTION = 2000
 
 

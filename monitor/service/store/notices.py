@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from sqlalchemy import delete, select
 
 from monitor.messages import Erasure, ErasureReason
-from monitor.service.store import alerts
+from monitor.service.store import alerts, deliveries
 from monitor.service.store.database import Transaction
 from monitor.service.store.progress import RELAY_CURSOR
 from monitor.service.store.schema import notices, progress
@@ -16,15 +16,17 @@ from monitor.service.store.store import Store
 
 def add(transaction: Transaction, user: str, key: bytes, reason: ErasureReason, now: float) -> None:
     """Call before the user's alerts are deleted."""
-    # With no relay the notice stays in the store, and so must not show that the user had alerts.
-    relay = select(progress.c.id).where(progress.c.source.startswith(RELAY_CURSOR)).limit(1)
-    raised = alerts.of_user(transaction, key) if transaction.execute(relay).first() else []
     notice = Erasure(
         reason=reason,
         user_sha256=hashlib.sha256(user.encode()).hexdigest(),
-        alerts=[stored.alert.id for stored in raised],
+        alerts=[stored.alert.id for stored in alerts.of_user(transaction, key)],
         time=datetime.fromtimestamp(now, UTC),
     )
+    deliveries.add_erasure(transaction, notice.model_dump_json().encode(), now)
+    # With no relay the notice stays in the store, and so must not show that the user had alerts.
+    relay = select(progress.c.id).where(progress.c.source.startswith(RELAY_CURSOR)).limit(1)
+    if notice.alerts and not transaction.execute(relay).first():
+        notice.alerts = []
     transaction.insert(notices, ("payload",), [(notice.model_dump_json().encode(),)])
     transaction.announce_alerts()
 

@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy import UniqueConstraint as Unique
 
-REVISION = "0007"
+REVISION = "0008"
 VERSION_TABLE = "monitor_schema"
 
 # SQLite numbers rows by itself only in a column that is spelled INTEGER.
@@ -226,6 +226,28 @@ notices = Table(
     metadata,
     Column("number", _Serial, primary_key=True),
     Column("payload", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+receivers = Table(
+    "monitor_receivers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("keeps_copies", Boolean, nullable=False),  # Whether it gets whole alerts, and so erasures too.
+)
+
+# The webhooks' outbox. A row has an alert's number and its user, or else a notice of erasure.
+deliveries = Table(
+    "monitor_deliveries",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("receiver", Text, nullable=False),
+    Column("queued_at", Double, nullable=False),
+    Column("failures", Integer, nullable=False, server_default="0"),
+    Column("user_key", LargeBinary, index=True),
+    Column("alert", BigInteger),
+    Column("erasure", LargeBinary),
+    Index("monitor_delivery_order", "receiver", "failures", "number"),
     sqlite_autoincrement=True,
 )
 

@@ -1,0 +1,98 @@
+"""The webhooks' outbox: a row for each receiver and each alert or notice of erasure that it has yet to get.
+
+The rows commit together with their alert. So none is missed when alerts commit out of order, and a new
+receiver gets nothing from before it was added.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from sqlalchemy import delete, func, insert, literal, select, true, update
+
+from monitor.service.store.database import ConflictError, Transaction
+from monitor.service.store.schema import alerts, deliveries, receivers
+from monitor.service.store.store import Store
+
+_KEYS_PER_STATEMENT = 10_000
+
+
+class Delivery(NamedTuple):
+    number: int
+    failures: int
+    queued_at: float
+    user_key: bytes | None
+    """None in a notice of erasure."""
+    payload: bytes
+    """The notice, or the alert as it now stands."""
+
+
+class Backlog(NamedTuple):
+    waiting: int
+    since: float | None
+
+
+def register(store: Store, keeps_copies: Mapping[str, bool]) -> None:
+    """A receiver stays until it is removed, so that a run which omits it loses it nothing."""
+    while True:
+        with suppress(ConflictError), store.writing() as transaction:
+            return transaction.upsert(receivers, ("name", "keeps_copies"), sorted(keeps_copies.items()))
+
+
+def remove(store: Store, name: str) -> bool:
+    """With all that waits for it. Returns whether there was such a receiver."""
+    with store.writing() as transaction:
+        transaction.execute(delete(deliveries).where(deliveries.c.receiver == name))
+        return bool(transaction.execute(delete(receivers).where(receivers.c.name == name)).rowcount)
+
+
+def add_alerts(transaction: Transaction, keys: Sequence[bytes], now: float) -> None:
+    """For the alerts that these users have just been given, which were raised at `now`."""
+    columns = receivers.c.name, alerts.c.raised_at, alerts.c.user_key, alerts.c.number
+    new = select(*columns).join_from(receivers, alerts, true()).where(alerts.c.raised_at == now)
+    for start in range(0, len(keys), _KEYS_PER_STATEMENT):
+        these = new.where(alerts.c.user_key.in_(keys[start : start + _KEYS_PER_STATEMENT]))
+        names = ["receiver", "queued_at", "user_key", "alert"]
+        transaction.execute(insert(deliveries).from_select(names, these.order_by(alerts.c.number)))
+
+
+def add_erasure(transaction: Transaction, notice: bytes, now: float) -> None:
+    rows = select(receivers.c.name, literal(now), literal(notice)).where(receivers.c.keeps_copies)
+    transaction.execute(insert(deliveries).from_select(["receiver", "queued_at", "erasure"], rows))
+
+
+def first(store: Store, receiver: str, skip: Sequence[int]) -> Delivery | None:
+    """The oldest of those that failed least, so that one which is always refused holds up no other."""
+    payload = func.coalesce(deliveries.c.erasure, alerts.c.payload)
+    query = (
+        select(*deliveries.c["number", "failures", "queued_at", "user_key"], payload)
+        .outerjoin_from(deliveries, alerts, alerts.c.number == deliveries.c.alert)
+        .where(deliveries.c.receiver == receiver, deliveries.c.number.not_in(skip))
+        .order_by(deliveries.c.failures, deliveries.c.number)
+    )
+    with store.reading() as transaction:
+        row = transaction.execute(query.limit(1)).first()
+    return Delivery._make(row) if row else None
+
+
+def mark_sent(store: Store, numbers: Sequence[int]) -> None:
+    with store.writing() as transaction:
+        transaction.execute(delete(deliveries).where(deliveries.c.number.in_(numbers)))
+
+
+def mark_failed(store: Store, number: int) -> None:
+    failed = update(deliveries).where(deliveries.c.number == number)
+    with store.writing() as transaction:
+        transaction.execute(failed.values(failures=deliveries.c.failures + 1))
+
+
+def backlogs(store: Store) -> dict[str, Backlog]:
+    """Of every receiver that the store knows."""
+    query = (
+        select(receivers.c.name, func.count(deliveries.c.number), func.min(deliveries.c.queued_at))
+        .outerjoin_from(receivers, deliveries, deliveries.c.receiver == receivers.c.name)
+        .group_by(receivers.c.name)
+        .order_by(receivers.c.name)
+    )
+    with store.reading() as transaction:
+        return {name: Backlog(*rest) for name, *rest in transaction.execute(query)}

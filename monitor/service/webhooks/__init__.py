@@ -1,0 +1,1 @@
+"""Tells other systems and chat rooms of alerts, over HTTP."""
