@@ -1,5 +1,7 @@
 """`monitor recipes`."""
 
+from typing import Annotated
+
 import typer
 
 from monitor.cli.options import AsJson
@@ -10,21 +12,33 @@ commands = typer.Typer()
 
 
 @commands.command()
-def recipes(as_json: AsJson = False) -> None:
-    """List what --recipe can train."""
+def recipes(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Describe this recipe in full, with its source.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what --recipe can train, or describe one recipe."""
     from monitor.cli.tables import print_json
-    from monitor.training.recipes import ALL_RECIPES, default_options, summary
+    from monitor.training.recipes import ALL_RECIPES, default_options, description, known_name
 
+    listed = {}
+    for recipe in [known_name(name)] if name else ALL_RECIPES:
+        summary, _, details = description(recipe).partition("\n")
+        listed[recipe] = summary, details.strip(), default_options(recipe)
     if as_json:
-        print_json(
-            {name: {"summary": summary(name), "options": default_options(name)} for name in ALL_RECIPES}
-        )
+        keys = ("summary", "details", "options")
+        print_json({recipe: dict(zip(keys, own, strict=True)) for recipe, own in listed.items()})
         return
-    for name in ALL_RECIPES:
-        options = ", ".join(
-            f"{key}={'FILE' if value in (None, '') else value}"
-            for key, value in default_options(name).items()
-        )
-        print(f"{name:<9} {summary(name)}" + (f"\n{'':<11} options: {options}" if options else ""))
-    print("\nGive options after a colon: --recipe tvt-nb:f=3,p=0.9")
-    print("Those from a paper have that paper's stopping rule as --policy paper.")
+    width = max(map(len, listed))
+    for recipe, (summary, details, options) in listed.items():
+        print(f"{recipe:<{width}}  {summary}")
+        if options:
+            shown = (f"{key}={'FILE' if value in (None, '') else value}" for key, value in options.items())
+            print(f"{'':<{width}}    options: {', '.join(shown)}")
+        if name and details:
+            print(f"\n{details}")
+    if not name:
+        print("\nGive options after a colon: --recipe tvt-nb:f=3,p=0.9")
+        print("Those from a paper have that paper's stopping rule as --policy paper.")
+        print("`monitor recipes NAME` says what is the paper's, and what stands in.")

@@ -116,7 +116,7 @@ class Replay:
             result.learned.save(self.out)
             note(f"Wrote version {result.learned.version} to {self.out}.")
         if self.decisions:
-            run_files.write_decisions(self.decisions, run, run.trajectories)
+            run_files.write_decisions(self.decisions, run, run.trajectories, run.thresholds)
             note(f"Wrote the decisions of {run.name} to {self.decisions}.")
         if self.submission:
             run_files.write_submission(self.submission, run, run.trajectories, run.thresholds)

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from monitor.arrays import Ints
+from monitor.arrays import Floats, Ints
 from monitor.corpora.corpus import Outline
 from monitor.corpora.entries import counted
 from monitor.policies.base import CHUNKS, Scores
+from monitor.policies.rules import NEVER
 
 _NUMBERS = np.arange(1, CHUNKS + 1)
 
@@ -59,6 +60,16 @@ def at_chunk_ends(scores: Scores, bounds: Ints, ends: Ints) -> Scores:
     if signals is not None:
         signals = np.where(ends.reshape(-1, 1) > 0, signals[(starts + ends - 1).ravel()], 0.0)
     return Scores(ends.ravel(), risk.ravel(), informative.ravel(), np.tile(_NUMBERS, len(ends)), signals)
+
+
+def with_final_no_risk(thresholds: Floats) -> Floats:
+    """From ten thresholds for each user. After a decision of "no risk", no later chunk can alert.
+
+    >>> with_final_no_risk(np.array([1, 1, NEVER, 1, 0, 0, 1, 1, 1, 0])).tolist()
+    [1.0, 1.0, 2.0, 2.0, 2.0, 2.0, 2.0, 2.0, 2.0, 2.0]
+    """
+    cleared = np.logical_or.accumulate(thresholds.reshape(-1, CHUNKS) == NEVER, axis=1)
+    return np.where(cleared.ravel(), NEVER, thresholds)
 
 
 def short_history_note(counts: Iterable[int]) -> list[str]:

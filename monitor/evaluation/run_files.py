@@ -105,8 +105,9 @@ def _note_strangers(
         )
 
 
-def write_decisions(path: Path, run: Run, trajectories: Trajectories) -> None:
-    write_delays(path, run.delays, dict(zip(trajectories.users, trajectories.counts.tolist(), strict=True)))
+def write_decisions(path: Path, run: Run, trajectories: Trajectories, thresholds: Floats) -> None:
+    decided = trajectories.charged[trajectories.decision_rows(thresholds)].tolist()
+    write_delays(path, run.delays, dict(zip(trajectories.users, decided, strict=True)))
 
 
 def write_delays(path: Path, delays: Mapping[str, int], otherwise: Mapping[str, int]) -> None:
@@ -117,17 +118,17 @@ def write_delays(path: Path, delays: Mapping[str, int], otherwise: Mapping[str, 
 
 def write_submission(folder: Path, run: Run, trajectories: Trajectories, thresholds: Floats) -> None:
     """The ten chunk files and the global file, named after the folder, and the counts that score them."""
-    name, rows = folder.resolve().name, trajectories.alert_rows(thresholds).tolist()
+    name, rows = folder.resolve().name, trajectories.decision_rows(thresholds).tolist()
     folder.mkdir(exist_ok=True)
     users = sorted(zip(trajectories.users, rows, trajectories.counts.tolist(), strict=True))
+    decisions = {user: RISK if run.delays[user] else NO_RISK for user in trajectories.users}
     for chunk in range(1, CHUNKS + 1):
-        otherwise = NO_RISK if chunk == CHUNKS else WAIT
         codes = (
-            user_line(user, RISK if row >= 0 and row % CHUNKS < chunk else otherwise, separator="\t\t")
+            user_line(user, decisions[user] if row % CHUNKS < chunk else WAIT, separator="\t\t")
             for user, row, _ in users
         )
         _write(folder / f"{name}_{chunk}.txt", codes)
-    write_decisions(folder / f"{name}_global.txt", run, trajectories)
+    write_decisions(folder / f"{name}_global.txt", run, trajectories, thresholds)
     _write(folder / COUNTS_NAME, (user_line(user, count, separator="\t\t") for user, _, count in users))
 
 

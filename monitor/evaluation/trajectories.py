@@ -7,13 +7,14 @@ import numpy as np
 
 from monitor.arrays import Floats, Ints
 from monitor.corpora.corpus import Outline
-from monitor.evaluation.chunks import at_chunk_ends, chunk_ends, official_k
+from monitor.evaluation.chunks import at_chunk_ends, chunk_ends, official_k, with_final_no_risk
 from monitor.messages import Alert
 from monitor.models.calibration import MOST_LOG_ODDS
 from monitor.odds import log_odds
 from monitor.policies.base import CHUNKS, DecisionProtocol, Policy, Scores, passes
 from monitor.policies.curve import Curve, steps
 from monitor.policies.recent import window_of, with_recent_risks
+from monitor.policies.rules import NEVER
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ class Trajectories:
         return with_recent_risks(self.scores, self.bounds, [b""] * len(self.users), window_of(policy))[0]
 
     def thresholds(self, policy: Policy) -> Floats:
-        return policy.thresholds(self.scores_for(policy))
+        thresholds = policy.thresholds(self.scores_for(policy))
+        return with_final_no_risk(thresholds) if self.protocol == "chunk" else thresholds
 
     def alert_rows(self, thresholds: Floats) -> Ints:
         """The row of each user's first alert, and -1 where there is none."""
@@ -64,6 +66,12 @@ class Trajectories:
         due = np.append(passing.nonzero()[0], self.bounds[-1])
         first = due[due.searchsorted(self.bounds[:-1])]
         return np.where(first < self.bounds[1:], first, -1)
+
+    def decision_rows(self, thresholds: Floats) -> Ints:
+        """The row at which each user is decided: that of an alert or an early "no risk", or their last."""
+        alerts, starts = self.alert_rows(thresholds), self.bounds[:-1]
+        waited = starts + np.add.reduceat(thresholds != NEVER, starts, dtype=np.int64)
+        return np.where(alerts >= 0, alerts, np.minimum(waited, self.bounds[1:] - 1))
 
     def delays(self, thresholds: Floats) -> Ints:
         rows = self.alert_rows(thresholds)

@@ -12,6 +12,8 @@ from monitor.policies.recent import window_of
 
 # As thresholds: a risk is strictly between the two.
 NOW, NOT_YET = 0.0, 1.0
+NEVER = 2.0
+"""Under the chunk protocol this threshold is the lab's decision 2, "no risk", which is final."""
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,9 @@ WHAT_A_RECIPE_IS = (
 )
 
 RECIPES = (
-    *("default", "csa", "tvt-nb", "tvt-rf", "bow", "char3", "liwc", "unsla"),
-    *("fhdo", "uarizona", "uqam", "lyr", "chepe", "gpl", "ss3"),
+    *("default", "csa", "tvt-nb", "tvt-rf", "bow", "bow-rf", "char3", "liwc", "unsla"),
+    *("fhdo", "fhdo-lsa", "fhdo-pv", "fhdo-lstm", "uarizona", "uarizona-gru", "uarizona-ensemble"),
+    *("uqam", "lyr", "chepe", "gpl", "ss3"),
 )
 """The recipes that need nothing but a corpus of texts. `monitor compare` runs these unless told otherwise."""
 
@@ -46,9 +47,7 @@ def find_recipe(text: str) -> NamedRecipe:
     'tvt-nb:f=3,p=0.9'
     """
     name, _, listed = text.partition(":")
-    name = name.strip().lower().replace("_", "-")
-    if name not in ALL_RECIPES:
-        raise MonitorError(f'There is no recipe "{name}". Use one of: {", ".join(ALL_RECIPES)}.')
+    name = known_name(name)
     maker, options = _maker(name), _parse_options(name, listed)
     try:
         recipe = validate_call(maker)(**options) if inspect.isfunction(maker) else maker(**options)
@@ -79,8 +78,16 @@ def as_recipe(given: Any, name: str = "own") -> NamedRecipe:
     return NamedRecipe(name, given)
 
 
-def summary(name: str) -> str:
-    return (inspect.getdoc(_maker(name)) or "").partition("\n")[0]
+def known_name(text: str) -> str:
+    name = text.strip().lower().replace("_", "-")
+    if name not in ALL_RECIPES:
+        raise MonitorError(f'There is no recipe "{name}". Use one of: {", ".join(ALL_RECIPES)}.')
+    return name
+
+
+def description(name: str) -> str:
+    """Its first line is a summary."""
+    return inspect.getdoc(_maker(name)) or ""
 
 
 def default_options(name: str) -> dict[str, object]:

@@ -67,7 +67,7 @@ def test_five_runs_killed_three_times_decide_as_replay_does(
 
     for number, run in enumerate(expected):
         assert any(run.delays.values())
-        write_decisions(tmp_path / "replayed.txt", run, run.trajectories)
+        write_decisions(tmp_path / "replayed.txt", run, run.trajectories, run.thresholds)
         assert (out / f"run{number}.txt").read_text() == (tmp_path / "replayed.txt").read_text()
         assert (
             measured["runs"][f"run {number}"]["ERDE@50"]

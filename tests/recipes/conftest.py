@@ -4,6 +4,7 @@ import pytest
 
 from monitor.corpora.invented import invent_corpus
 from monitor.training.train import train
+from tests.recipes.inputs import tiny
 
 
 @pytest.fixture(scope="session")
@@ -14,4 +15,4 @@ def small_train():
 @pytest.fixture(scope="session")
 def model_of(small_train):
     """A recipe's model file, trained on first use."""
-    return cache(lambda recipe: train(small_train, recipe))
+    return cache(lambda recipe: train(small_train, tiny(recipe)))

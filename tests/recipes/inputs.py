@@ -11,6 +11,20 @@ from monitor.training.composed import Sample
 from monitor.training.composed.training_set import TrainingSet
 from monitor.training.examples import Examples
 
+_TINY = {
+    "bow-rf": "trees=10",
+    "fhdo-lsa": "dimensions=8",
+    "fhdo-pv": "dimensions=8,epochs=1",
+    "fhdo-lstm": "dimensions=8,units=4,updates=25,l2=0.001",
+    "uarizona-gru": "units=4,updates=25",
+    "uarizona-ensemble": "units=4,updates=2",
+}
+
+
+def tiny(recipe):
+    """The recipe's name, with options that make a costly one quick to train."""
+    return f"{recipe}:{_TINY[recipe]}" if recipe in _TINY else recipe
+
 
 def corpus_of(at_risk, controls):
     """From each user's texts."""

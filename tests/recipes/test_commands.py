@@ -31,7 +31,16 @@ def splits(write_corpus, small_train, invented_test, tmp_path_factory):
 def test_recipes_lists_all_and_the_manual_has_a_row_for_each():
     assert re.findall(r"^(\S+)  +\S", monitor("recipes").stdout, re.MULTILINE) == list(ALL_RECIPES)
     assert json.loads(monitor("recipes", "--json").stdout)["tvt-nb"]["options"] == {"f": 4, "p": 0.8}
-    assert all(f"\n| `{name}` |" in MANUAL.read_text(encoding="utf-8") for name in RECIPES)
+    assert all(f"`{name}`" in MANUAL.read_text(encoding="utf-8") for name in RECIPES)
+
+
+def test_recipes_describes_one_with_its_source():
+    shown = monitor("recipes", "FHDO_LSTM").stdout
+    assert shown.startswith("fhdo-lstm ") and "units=32" in shown and "Source: Trotzek" in shown
+    listed = json.loads(monitor("recipes", "--json").stdout)
+    assert all("Source: " in listed[name]["details"] for name in RECIPES[1:])
+    with pytest.raises(MonitorError, match="no recipe"):
+        monitor("recipes", "lstm")
 
 
 def test_the_manuals_example_trains_and_replays(run_monitor, splits, tmp_path):

@@ -22,10 +22,11 @@ from monitor.errors import MonitorError
 from monitor.evaluation.replay import replay
 from monitor.evaluation.tracing import trace
 from monitor.messages import Writing
+from monitor.policies.rules import NEVER
 from monitor.service.store.inspection import stored_alerts
 from monitor.training.recipes import RECIPES
 from monitor.training.train import train
-from tests.recipes.inputs import corpus_of
+from tests.recipes.inputs import corpus_of, tiny
 from tests.service.harness import assert_store_equals_replay, save, serve_input
 from tests.strategies import feeds
 
@@ -46,8 +47,8 @@ def test_the_file_holds_no_pickle_no_id_and_no_word_of_few_users(recipe, small_t
     writings = [writing for writing in small_train.writings if writing.user in kept]
     writings += [Writing(user=user, text="zqxjk zqxjk zqxjk") for user in users[-4:]]
     corpus = Corpus(writings, small_train.labels)
-    data = train(corpus, recipe).to_bytes()
-    assert data == train(corpus, recipe).to_bytes()
+    data = train(corpus, tiny(recipe)).to_bytes()
+    assert data == train(corpus, tiny(recipe)).to_bytes()
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for name in archive.namelist():
             member = archive.read(name)
@@ -102,7 +103,9 @@ def test_it_learns_and_its_alerts_show_evidence(recipe, model_of, invented_test)
 def test_it_replays_under_every_policy(recipe, model_of, invented_test, protocol):
     policies = ["budget@0.05", "erde@5", "erde@50", "f-latency", "fixed@0.5", own_policy(recipe)]
     runs = replay(model_of(recipe), invented_test, policies, protocol)
-    assert all(((one.thresholds >= 0) & (one.thresholds <= 1)).all() for one in runs)
+    for one in runs:
+        is_no_risk = (one.thresholds == NEVER) & (protocol == "chunk") & (one.name == "paper")
+        assert ((one.thresholds >= 0) & (one.thresholds <= 1) | is_no_risk).all()
     assert 0 < np.count_nonzero(list(runs[-1].delays.values())) < len(invented_test.labels)
 
 
@@ -116,14 +119,17 @@ def test_the_service_raises_replays_alerts(recipe, model_of, invented_test, tmp_
 
 
 def test_out_of_fold_risk_does_not_know_the_users_own_label(recipe, small_train):
-    check_folds_do_not_leak(recipe, small_train)
+    check_folds_do_not_leak(tiny(recipe), small_train)
 
 
 def test_the_smallest_corpus_trains_and_a_wordless_one_is_refused(recipe):
     smallest = corpus_of([["I feel so sad today"]] * 5, [["I feel so glad today"]] * 5)
-    assert len(train(smallest, recipe).engine(own_policy(recipe)).step({}, smallest.writings).positions) == 10
+    assert (
+        len(train(smallest, tiny(recipe)).engine(own_policy(recipe)).step({}, smallest.writings).positions)
+        == 10
+    )
     with pytest.raises(MonitorError, match="more writings"):
-        train(corpus_of([[""]] * 5, [["123"]] * 5), recipe)
+        train(corpus_of([[""]] * 5, [["123"]] * 5), tiny(recipe))
 
 
 def test_the_size_of_a_block_changes_nothing(recipe, model_of, invented_test, monkeypatch):

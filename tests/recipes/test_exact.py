@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from monitor.training.composed import Concepts, NaiveBayes, Ss3, TellingWords, WhiteList
-from monitor.training.composed.papers import _tvt
+from monitor.training.composed.papers.unsl import _tvt
 from monitor.training.train import train
 from tests.recipes.inputs import corpus_of, sample_of, values
 from tests.requirements import unavailable

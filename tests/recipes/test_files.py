@@ -13,7 +13,7 @@ from monitor.training.recipes import RECIPES, NamedRecipe
 from monitor.training.train import train
 
 # Between them, these have every kind of component.
-VARIED = ["unsla", "uqam", "lyr", "chepe"]
+VARIED = ["unsla", "uqam", "lyr", "chepe", "bow-rf", "fhdo-pv", "fhdo-lstm"]
 REFUSALS = (ValueError, KeyError, TypeError)
 
 
@@ -33,6 +33,14 @@ def test_an_array_that_is_missing_or_misshapen_is_refused(recipe, model_of):
 def test_a_tree_that_points_outside_itself_is_refused(field, value, model_of):
     parts = model_of("tvt-rf").trained.to_parts()
     name = f"model.reader.members.0.head.{field}"
+    with pytest.raises(ValueError):
+        ComposedModel.from_parts(parts | {name: np.array([value, *parts[name][1:]])})
+
+
+@pytest.mark.parametrize("field", ["paths", "path_bounds"])
+@pytest.mark.parametrize("value", [-2, 10**6, 0.5])
+def test_a_words_path_that_leaves_the_tree_is_refused(field, value, model_of):
+    parts, name = model_of("fhdo-pv").trained.to_parts(), f"model.reader.members.0.features.members.0.{field}"
     with pytest.raises(ValueError):
         ComposedModel.from_parts(parts | {name: np.array([value, *parts[name][1:]])})
 

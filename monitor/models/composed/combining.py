@@ -13,7 +13,7 @@ from monitor.messages import Writing
 from monitor.models.composed.components import Numbers, require
 from monitor.models.composed.features.tokenized import TokenizedBatch
 from monitor.models.composed.heads import Head, row_sums
-from monitor.models.composed.reader import Reader, Reading, join_evidence, split_evidence
+from monitor.models.composed.reader import Reader, Reading, contrast, join_evidence, split_evidence
 from monitor.odds import log_odds, probability
 
 
@@ -96,6 +96,6 @@ class Classified(Reader):
             excess = rows[0, named] - self.usual[named]
             rows[np.arange(len(named)), named] = self.usual[named]
             *without, score = self.head.log_odds(rows).tolist()
-            for column, lower, above in zip(named, without, excess > 0, strict=True):
-                weights[f"<{'more' if above else 'fewer'}: {names[column]}>"] = score - lower
+            for column, lower, above in zip(named, without, excess, strict=True):
+                weights[contrast(names[column], above)] = score - lower
         return weights

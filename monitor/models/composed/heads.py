@@ -3,14 +3,15 @@
 The sums run in compiled loops, because a matrix product's last digits would depend on the size of the batch.
 """
 
+import math
 from abc import abstractmethod
 from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from monitor.arrays import Floats, Ints
-from monitor.compiled import compiled
+from monitor.arrays import Flags, Floats, Ints
+from monitor.compiled import compiled, inlined
 from monitor.models.composed.components import Component, Integers, Numbers, require
 from monitor.odds import log_odds
 
@@ -102,7 +103,7 @@ class Trees(Head):
         return self.columns
 
     def log_odds(self, rows: Floats) -> Floats:
-        return _share_to_log_odds(_walk(rows, self.roots, self.tested, self.values, self.above))
+        return share_to_log_odds(walk(rows, self.roots, self.tested, self.values, self.above))
 
 
 class Vote(Head):
@@ -128,7 +129,7 @@ class Vote(Head):
         )
 
     def log_odds(self, rows: Floats) -> Floats:
-        return _share_to_log_odds(_vote(rows, self.labels, self.voters))
+        return share_to_log_odds(_vote(rows, self.labels, self.voters))
 
 
 class Nearest(Vote):
@@ -150,11 +151,16 @@ class Nearest(Vote):
 
     def log_odds(self, rows: Floats) -> Floats:
         by_column = np.ascontiguousarray(self.points.T)
-        return _share_to_log_odds(_vote_by_distance(rows * self.scales, by_column, self.labels, self.voters))
+        return share_to_log_odds(_vote_by_distance(rows * self.scales, by_column, self.labels, self.voters))
 
 
-def _share_to_log_odds(shares: Floats) -> Floats:
+def share_to_log_odds(shares: Floats) -> Floats:
     return log_odds(np.clip(shares, _LEAST_SHARE, 1 - _LEAST_SHARE))
+
+
+@inlined
+def sigmoid(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
 
 
 @compiled
@@ -181,7 +187,7 @@ def _log_likelihood_ratios(rows: Floats, means: Floats, variances: Floats) -> Fl
 
 
 @compiled
-def _walk(rows: Floats, roots: Ints, tested: Ints, values: Floats, above: Ints) -> Floats:
+def walk(rows: Floats | Flags, roots: Ints, tested: Ints, values: Floats, above: Ints) -> Floats:
     shares = np.zeros(len(rows))
     for row in range(len(rows)):
         for node in roots:

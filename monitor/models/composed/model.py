@@ -19,6 +19,7 @@ from monitor.models.composed.combining import Averaged, Classified, Joined
 from monitor.models.composed.components import Component, Numbers, require
 from monitor.models.composed.features.tokenized import BLOCK_WRITINGS, TokenizedBatch
 from monitor.models.composed.graphs import GraphSimilarities
+from monitor.models.composed.paragraphs import MeanParagraphVector
 from monitor.models.composed.post_labels import LabelSequence
 from monitor.models.composed.rates import CategoryRates, Ratios
 from monitor.models.composed.reader import (
@@ -28,8 +29,10 @@ from monitor.models.composed.reader import (
     join_evidence,
     split_evidence,
 )
+from monitor.models.composed.recurrent import HiddenState
 from monitor.models.composed.stopping_rules import RULES, PaperPolicy, Rule
 from monitor.models.composed.term_sums import TermSums
+from monitor.models.composed.term_trees import TreesOnTerms
 from monitor.odds import probability
 from monitor.policies.base import DecisionProtocol, Policy
 
@@ -38,6 +41,7 @@ _SLOPES = 3
 # The only classes that a model file can name.
 _COMPONENTS = (
     *(TermSums, CategoryRates, Ratios, LabelSequence, GraphSimilarities, Joined, Averaged, Classified),
+    *(HiddenState, MeanParagraphVector, TreesOnTerms),
     *(heads.Linear, heads.Gaussians, heads.Trees, heads.Vote, heads.Nearest),
     *RULES,
 )

@@ -39,7 +39,9 @@ class CategoryRates(Reader):
     def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
         counts = batch.cached(self._lexicon)
         totals = as_rows(evidence, len(self.categories) + 1)
-        so_far = _total(np.column_stack([counts, batch.per_writing(batch.is_word)]), batch.bounds, 0, totals)
+        so_far = running_totals(
+            np.column_stack([counts, batch.per_writing(batch.is_word)]), batch.bounds, 0, totals
+        )
         rates = so_far[:, :-1] / np.maximum(so_far[:, -1:], 1)
         return Reading(as_evidence(totals), np.sqrt(rates), np.asarray(counts.any(axis=1)))
 
@@ -61,7 +63,7 @@ class Ratios(Reader):
     def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
         measures = batch.cached(statistics.measure)
         totals = as_rows(evidence, measures.shape[1])
-        so_far = _total(measures, batch.bounds, statistics.EXTREMES, totals)
+        so_far = running_totals(measures, batch.bounds, statistics.EXTREMES, totals)
         values = np.log1p(statistics.ratios(so_far, self.ratios))
         return Reading(as_evidence(totals), values, np.zeros(len(values), np.bool_))
 
@@ -73,7 +75,7 @@ def _shared_lexicon(categories: Entries) -> Lexicon:
 
 
 @compiled
-def _total(rows: Floats, bounds: Ints, extremes: int, totals: Floats) -> Floats:
+def running_totals(rows: Floats, bounds: Ints, extremes: int, totals: Floats) -> Floats:
     """Each user's running sums, and in the last `extremes` columns maxima. Updates `totals`."""
     so_far = np.empty(rows.shape)
     for user in range(len(bounds) - 1):

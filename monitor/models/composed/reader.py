@@ -45,6 +45,15 @@ class Reader(Component):
         return ()
 
 
+def contrast(name: str, excess: float) -> str:
+    """How an alert names a feature that is above or below a typical control's.
+
+    >>> contrast("sadness", 0.2)
+    '<more: sadness>'
+    """
+    return f"<{'more' if excess > 0 else 'fewer'}: {name}>"
+
+
 def as_evidence(rows: NDArray[Any]) -> list[bytes]:
     return [row.tobytes() for row in rows]
 

@@ -14,6 +14,7 @@ from monitor.arrays import Bools, Floats, Ints
 from monitor.models.composed.components import Component
 from monitor.odds import probability
 from monitor.policies.base import CHUNKS, Scores
+from monitor.policies.rules import NEVER, NOT_YET, NOW
 
 # A probability of exactly 0.9 must still reach 0.9 after its trip through log-odds.
 _ROUNDING = 1e-9
@@ -31,6 +32,10 @@ class Rule(Component):
     def fires(self, scores: Floats, chunk: Ints) -> Bools:
         """`scores` has a row for each moment, of log-odds unless the rule says otherwise."""
 
+    def clears(self, scores: Floats) -> Bools:
+        """Where the rule decides "no risk" at a chunk's end, without waiting for the last chunk."""
+        return np.zeros(len(scores), np.bool_)
+
 
 class Threshold(Rule):
     """Alert once the classifier's p reaches `p`, or at the last chunk `last`.
@@ -45,6 +50,19 @@ class Threshold(Rule):
     def fires(self, scores: Floats, chunk: Ints) -> Bools:
         needed = np.where(chunk == CHUNKS, min(self.p, self.last), self.p)
         return probability(scores[:, 0]) >= needed - _ROUNDING
+
+
+class TwoThresholds(Threshold):
+    """As `Threshold`, and under the chunk protocol it decides "no risk" once p is below `no_risk`.
+
+    >>> TwoThresholds(p=0.7, no_risk=0.1).clears(np.array([[-3.0], [-2.0]])).tolist()
+    [True, False]
+    """
+
+    no_risk: float = Field(ge=0, le=1)
+
+    def clears(self, scores: Floats) -> Bools:
+        return probability(scores[:, 0]) < self.no_risk
 
 
 class LastChunk(Rule):
@@ -64,7 +82,7 @@ class Leads(Rule):
 
 
 class UnslaRules(Rule):
-    """The rule for each chunk of UNSL's submission, UNSLA. docs/recipes.md has them as a table.
+    """The rule for each chunk of UNSL's submission, UNSLA. `monitor recipes unsla` lists them.
 
     Its scores are TVT with naive Bayes, TVT with a forest, bag of words, the tree, and a last one that is
     positive once the user has written the whole white list.
@@ -88,7 +106,7 @@ class UnslaRules(Rule):
         return np.asarray(np.select(chunks, rules, two_are_sure))
 
 
-RULES = (Threshold, LastChunk, Leads, UnslaRules)
+RULES = (Threshold, TwoThresholds, LastChunk, Leads, UnslaRules)
 
 
 def live_chunk(k: Ints, horizon: int) -> Ints:
@@ -102,7 +120,10 @@ def live_chunk(k: Ints, horizon: int) -> Ints:
 
 @dataclass(frozen=True)
 class PaperPolicy:
-    """A rule as a threshold on the risk: 0 where it fires, and elsewhere 1, which no risk reaches."""
+    """A rule as a threshold on the risk: 0 where it fires, and elsewhere 1, which no risk reaches.
+
+    Only the chunk protocol has a decision of "no risk". On a live feed, a rule never stops watching a user.
+    """
 
     rule: Rule
     horizon: int
@@ -112,5 +133,9 @@ class PaperPolicy:
         if scores.signals is None:
             return np.ones(len(scores.k))
         chunk = live_chunk(scores.k, self.horizon) if scores.chunk is None else scores.chunk
-        fires = self.rule.fires(scores.signals, chunk) & (chunk >= self.rule.from_chunk)
-        return np.where(fires, 0.0, 1.0)
+        applies = chunk >= self.rule.from_chunk
+        fires = self.rule.fires(scores.signals, chunk) & applies
+        if scores.chunk is None:
+            return np.where(fires, NOW, NOT_YET)
+        clears = self.rule.clears(scores.signals) & applies & scores.informative
+        return np.select([fires, clears], [NOW, NEVER], NOT_YET)

@@ -53,16 +53,19 @@ class TermSums(Reader):
     def add(self, evidence: Sequence[bytes], batch: TokenizedBatch, restart: bool) -> Reading:
         """With `restart`, each writing's row holds its own sums."""
         terms = terms_of(batch, self.unit)
-        packed_sums, packed_seen = split_evidence(evidence, 2)
-        noted = len(self.vocabulary) if self.once else min(len(self.vocabulary), _TERMS_NOTED)
-        sums = as_rows(packed_sums, self.table.shape[1] + 1)
-        seen = as_rows(packed_seen, noted // 8 + 1, np.uint8)
+        sums, seen = self.unpack(evidence)
         known = self.vocabulary.find(terms.hashes)
         has_content, once, mean = self.vocabulary.has_content, self.once, self.mean
         values, informative = _add(
             known, terms.bounds, batch.bounds, self.table, has_content, once, mean, restart, sums, seen
         )
         return Reading(join_evidence(as_evidence(sums), as_evidence(seen)), values, informative)
+
+    def unpack(self, evidence: Sequence[bytes]) -> tuple[Floats, Flags]:
+        """For each user, a row of sums that ends in the count of terms, and a bit for each term noted."""
+        packed_sums, packed_seen = split_evidence(evidence, 2)
+        noted = len(self.vocabulary) if self.once else min(len(self.vocabulary), _TERMS_NOTED)
+        return as_rows(packed_sums, self.table.shape[1] + 1), as_rows(packed_seen, noted // 8 + 1, np.uint8)
 
     def term_weights(self, evidence: bytes) -> dict[str, float]:
         seen = np.frombuffer(split_evidence([evidence], 2)[1][0], np.uint8)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.arrays import Bools, Floats
-from monitor.models.composed.combining import Averaged, Classified, Joined
+from monitor.models.composed.combining import Averaged, Classified
 from monitor.models.composed.model import running_counts
 from monitor.models.composed.reader import Reader
 from monitor.policies.base import CHUNKS
@@ -27,9 +27,9 @@ class Classifier:
     """Whether a user's features come from a fit that left them out, as those that use labels need."""
 
     def fit(self, sample: Sample) -> Reader:
-        features = self._features(sample)
+        features = sample.joined(self.features)
         sources = (
-            [(self._features(others), held) for others, held in sample.splits()]
+            [(others.joined(self.features), held) for others, held in sample.splits()]
             if self.held_out
             else [(features, sample)]
         )
@@ -37,10 +37,6 @@ class Classifier:
         rows, labels = map(np.concatenate, zip(*blocks, strict=True))
         head = self.learner.fit(rows, labels, sample.random)
         return Classified(features=features, head=head, usual=rows[~labels].mean(axis=0))
-
-    def _features(self, sample: Sample) -> Reader:
-        readers = tuple(map(sample.fit, self.features))
-        return readers[0] if len(readers) == 1 else Joined(members=readers)
 
     def _rows(self, reader: Reader, sample: Sample) -> Iterator[tuple[Floats, Bools]]:
         examples = sample.training_set.examples

@@ -1,4 +1,4 @@
-"""Concise Semantic Analysis (CSA) and Temporal Variation of Terms (TVT). papers.py has the sources."""
+"""Concise Semantic Analysis (CSA) and Temporal Variation of Terms (TVT). papers/unsl.py has the sources."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

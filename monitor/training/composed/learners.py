@@ -63,8 +63,9 @@ class Logistic:
     def fit(self, rows: Floats, labels: Bools, random: Random) -> heads.Head:
         learner = self.learn(rows, labels, random)
         learned = learner.weights
-        weights = np.array([learned.get(at, 0.0) for at in range(rows.shape[1])]) * scales(rows)
-        return heads.Linear(weights=weights, intercept=learner.intercept - weights @ rows.mean(axis=0))
+        return unscaled(
+            np.array([learned.get(at, 0.0) for at in range(rows.shape[1])]), learner.intercept, rows
+        )
 
 
 class Margin(Logistic):
@@ -154,6 +155,12 @@ def scales(rows: Floats) -> Floats:
     """What brings each column to unit variance, and 0 for one that does not vary."""
     spreads = rows.std(axis=0)
     return np.asarray((spreads > 1e-9) / np.maximum(spreads, 1e-9))
+
+
+def unscaled(weights: Floats, intercept: float, rows: Floats) -> heads.Linear:
+    """A linear model of the standardised `rows`, as one that reads rows as they come."""
+    weights = weights * scales(rows)
+    return heads.Linear(weights=weights, intercept=intercept - weights @ rows.mean(axis=0))
 
 
 def _epochs(

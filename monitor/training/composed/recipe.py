@@ -11,9 +11,8 @@ from monitor.models.composed.stopping_rules import Rule
 from monitor.odds import probability
 from monitor.progress import Progress
 from monitor.training.calibrate import calibrate
-from monitor.training.composed.samples import Part, Sample
+from monitor.training.composed.samples import NO_EVIDENCE, Part, Sample
 from monitor.training.composed.training_set import TrainingSet
-from monitor.training.encoding import FEWEST_USERS
 from monitor.training.examples import FOLDS, Examples, Fitted
 
 
@@ -39,10 +38,7 @@ class ComposedRecipe:
                 reading, rows = reader.read([b""] * len(users), batch), training_set.rows(users)
                 scores[rows], informative[rows] = reading.values[:, : len(self.scores)], reading.informative
         if not informative.any():
-            raise MonitorError(
-                f"This recipe found no evidence: no word of its lists, or none by {FEWEST_USERS} or more "
-                "labelled users. Give more writings, or use another recipe."
-            )
+            raise MonitorError(NO_EVIDENCE)
 
         progress("Training", FOLDS, FOLDS + 1)
         readings = as_readings(scores, running_counts(informative, examples.bounds))

@@ -9,7 +9,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from monitor.arrays import Bools, Floats, Ints
+from monitor.errors import MonitorError
 from monitor.features.vocabulary import Vocabulary
+from monitor.models.composed.combining import Joined
 from monitor.models.composed.features.tokenized import TokenizedBatch
 from monitor.models.composed.features.units import Unit
 from monitor.models.composed.reader import Reader
@@ -18,6 +20,11 @@ from monitor.policies.base import CHUNKS
 from monitor.training.composed.training_set import TrainingSet
 from monitor.training.encoding import FEWEST_USERS
 from monitor.training.examples import FOLDS
+
+NO_EVIDENCE = (
+    f"This recipe found no evidence: no word of its lists, or none by {FEWEST_USERS} or more "
+    "labelled users. Give more writings, or use another recipe."
+)
 
 
 class Part(Protocol):
@@ -53,6 +60,16 @@ class Documents(NamedTuple):
     def only(self, terms: Ints) -> "Documents":
         return Documents(self.unit, self.vocabulary.subset(terms), self.counts[:, terms])
 
+    def widest(self, most: int) -> "Documents":
+        """With only the terms that the most users wrote."""
+        return self.only(np.argsort(-self.written.sum(axis=0), kind="stable")[:most])
+
+    def with_words(self) -> "Documents":
+        """These documents, for a library that cannot learn from fewer than two terms."""
+        if len(self.vocabulary) < 2:
+            raise MonitorError(NO_EVIDENCE)
+        return self
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -80,6 +97,11 @@ class Sample:
         if key not in self._fitted:
             self._fitted[key] = part.fit(self)
         return self._fitted[key]
+
+    def joined(self, parts: tuple[Part, ...]) -> Reader:
+        """These parts, fitted, with their columns side by side."""
+        readers = tuple(map(self.fit, parts))
+        return readers[0] if len(readers) == 1 else Joined(members=readers)
 
     def splits(self) -> Iterator[tuple["Sample", "Sample"]]:
         """For each fold, the other folds and that one."""

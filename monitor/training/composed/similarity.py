@@ -22,11 +22,8 @@ class Retrieval:
     most_users: int = 1000
 
     def fit(self, sample: Sample) -> Reader:
-        documents = sample.documents("words")
-        writers = documents.written.sum(axis=0)
-        widest = np.argsort(-writers, kind="stable")[: self.most_terms]
-        documents = documents.only(widest)
-        idf = np.log((1 + len(sample.users)) / writers[widest])
+        documents = sample.documents("words").widest(self.most_terms)
+        idf = np.log((1 + len(sample.users)) / documents.written.sum(axis=0))
         # Shuffled, so that a row's place does not give away whose it is.
         indexed = sample.random.permutation(len(sample.users))[: self.most_users]
         weights = documents.written[indexed].toarray() * idf

@@ -1,6 +1,7 @@
 """A batch of writings, tokenized once for all the features that read it."""
 
 from collections.abc import Callable, Hashable
+from copy import copy
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -28,6 +29,12 @@ class TokenizedBatch:
         if compute not in self._cache:
             self._cache[compute] = compute(self)
         return cast(Result, self._cache[compute])
+
+    def apart(self) -> "TokenizedBatch":
+        """The same writings, as if each were by another user. The two batches share their cache."""
+        batch = copy(self)
+        batch.bounds = np.arange(len(self.writings) + 1)
+        return batch
 
     @cached_property
     def is_word(self) -> Bools:
