@@ -44,7 +44,9 @@ async def answer_failure(request: Request, error: Exception) -> Response:
         path = request.scope["path"]
         return RedirectResponse("/login" + ("" if path == "/" else f"?{urlencode({'next': path})}"), 303)
     title = HTTPStatus(code).phrase.capitalize()
-    page = render(request, "error.html", code, code=code, title=title, message=message)
+    page = render(
+        request, "error.html", code, code=code, title=title, message=message, draft=request.state.draft
+    )
     page.headers.update(headers)
     return page
 

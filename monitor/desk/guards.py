@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from urllib.parse import parse_qs
+from urllib.parse import parse_qsl
 
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
@@ -30,7 +30,12 @@ class Guard:
             return await self._app(scope, receive, send)
         request = Request(scope, receive)
         try:
-            body = b"" if _PUBLIC_FILE.fullmatch(scope["path"]) else await self._admit(request)
+            body = await read_body(request, MOST_BYTES, BODY_SECONDS)
+            form = {} if _is_from_elsewhere(request) else dict(parse_qsl(body.decode(errors="replace")))
+            # An error page gives a note back, so that the reviewer need not write it again.
+            request.state.draft = form.get("note", "")
+            if not _PUBLIC_FILE.fullmatch(scope["path"]):
+                await self._admit(request, form)
             unread: list[Message] = [{"type": "http.request", "body": body}]
 
             async def receive_again() -> Message:
@@ -40,8 +45,7 @@ class Guard:
         except Exception as error:
             await (await answer_failure(request, error))(scope, receive, send)
 
-    async def _admit(self, request: Request) -> bytes:
-        """The request's body, if the request may go on. A stranger's is read only to log in."""
+    async def _admit(self, request: Request, form: dict[str, str]) -> None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         # A proxy may pass on a bearer token of its own with a reviewer's request.
         holder = None
@@ -55,11 +59,9 @@ class Guard:
                 else "You are logged out, so nothing was saved. Log in, and try again."
             )
             raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
-        body = await read_body(request, MOST_BYTES, BODY_SECONDS)
         # A browser sends cookies unasked, but never a token.
         if holder is None:
-            self._check_csrf(request, body)
-        return body
+            self._check_csrf(request, request.headers.get("x-csrf-token", form.get("csrf_token", "")))
 
     def _reviewer(self, request: Request) -> Reviewer | None:
         if header := self._desk.settings.desk_sso_header:
@@ -73,19 +75,19 @@ class Guard:
         session = request.session.get("id")
         return self._desk.sessions.reviewer(session, renew=not is_background(request)) if session else None
 
-    def _check_csrf(self, request: Request, body: bytes) -> None:
+    def _check_csrf(self, request: Request, token: str) -> None:
         """The token is the signature of a random value in the browser's session."""
         if "csrf" not in request.session:
             request.session["csrf"] = secrets.token_hex(16)
         request.state.csrf_token = self._signer.get_signature(request.session["csrf"]).decode()
         if request.method in ("GET", "HEAD"):
             return
-        in_form = parse_qs(body.decode("latin-1")).get("csrf_token", [""])[0]
-        is_signed = self._signer.verify_signature(
-            request.session["csrf"], request.headers.get("x-csrf-token", in_form)
-        )
-        # Another port of this host can set our cookies, but the browser tells where a request began.
-        if not is_signed or request.headers.get("sec-fetch-site") in ("same-site", "cross-site"):
+        if _is_from_elsewhere(request) or not self._signer.verify_signature(request.session["csrf"], token):
             raise HTTPException(
                 403, "That page was out of date, so nothing was done. Go back, reload it and try again."
             )
+
+
+def _is_from_elsewhere(request: Request) -> bool:
+    """Another port of this host can set our cookies, but the browser tells where a request began."""
+    return request.headers.get("sec-fetch-site") in ("same-site", "cross-site")

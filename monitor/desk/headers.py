@@ -49,7 +49,7 @@ class Envelope:
         # Anyone may say this, since it only makes their own cookies stricter.
         tls = Headers(scope=scope).get("x-forwarded-proto", scope["scheme"]).startswith("https")
         scope.setdefault("state", {}).update(
-            tls=tls, from_proxy=self._is_from_proxy(scope), reviewer=None, csrf_token=""
+            tls=tls, from_proxy=self._is_from_proxy(scope), reviewer=None, csrf_token="", draft=""
         )
 
         async def send_with_headers(message: Message) -> None:

@@ -96,5 +96,7 @@ def _answer(store: Store, settings: Settings, listener: socket.socket, stop: thr
     log.info("The desk is at %s", url_of(listener))
     if not app.state.desk.reviewer_names():
         log.warning("No one can log in yet. Run: %s", first_reviewer_command(store))
+    # The first case would otherwise wait for the scoring loops to load.
+    in_thread(app.state.desk.texts.warm_up, "warm-up")
     with closing(app.state.desk.texts):
         answer(app, listener, stop, MOST_CONNECTIONS)
