@@ -6,6 +6,7 @@ import subprocess
 from contextlib import closing
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tests.requirements import unavailable
 from tests.rig.kafka_broker import KafkaBroker
@@ -65,6 +66,15 @@ def postgres():
         unavailable(str(error))
     with server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module at a time, since Playwright keeps an event loop running in this thread."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        unavailable("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -26,15 +26,38 @@ def demo(
         ),
     ] = None,
     seed: Seed = 0,
+    desk: Annotated[
+        bool, typer.Option("--desk", help="Open the review desk on a live, invented feed, until Ctrl-C.")
+    ] = False,
+    desk_port: Annotated[
+        int,
+        typer.Option(
+            metavar="PORT", min=0, max=65535, show_default=False, help="For --desk. [default: a free one]"
+        ),
+    ] = 0,
 ) -> None:
     """Train, serve and replay an invented feed, with no server."""
+    if desk_port and not desk:
+        raise MonitorError("--desk-port: only the desk has a port. Give --desk too.")
     if keep and keep.exists() and (not keep.is_dir() or any(keep.iterdir())):
         raise MonitorError(f"--keep {keep}: this exists and is not an empty folder. Name a new one.")
     with nullcontext(keep) if keep else tempfile.TemporaryDirectory() as folder:
-        # Without --keep, the report alone outlasts the run.
-        _run(Path(folder), seed, (keep or Path(tempfile.mkdtemp(prefix="monitor-demo-"))) / "report.html")
+        if desk:
+            _run_desk(Path(folder), seed, desk_port)
+        else:
+            # Without --keep, the report alone outlasts the run.
+            _run(Path(folder), seed, (keep or Path(tempfile.mkdtemp(prefix="monitor-demo-"))) / "report.html")
     if keep:
         print(f"Next, try: monitor alerts --store sqlite:///{keep / 'monitor.db'}")
+
+
+def _run_desk(folder: Path, seed: int, port: int) -> None:
+    from monitor.corpora.invented import INVENTED
+    from monitor.desk.demo.run import run_demo
+    from monitor.service.startup import stop_on_signals
+
+    print(INVENTED, "Preparing a month of its history...", sep="\n", end="\n\n", flush=True)
+    run_demo(folder, seed, port, stop_on_signals())
 
 
 def _run(folder: Path, seed: int, report: Path) -> None:

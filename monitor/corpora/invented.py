@@ -78,6 +78,12 @@ def is_invented(users: Iterable[str]) -> bool:
     return any(map(_USER.fullmatch, users))
 
 
+def invent_small_talk(chance: random.Random) -> str:
+    """A writing about a hobby, with no sign of distress."""
+    things = chance.sample(chance.choice(_HOBBIES), 2)
+    return " ".join(map(str.format, chance.sample(_REMARKS, 2), things))
+
+
 def _history(chance: random.Random, user: str, at_risk: bool) -> list[tuple[datetime, Writing]]:
     length = min(10 + int(chance.lognormvariate(3.5, 0.8)), 300)
     hobbies = [thing for hobby in chance.sample(_HOBBIES, 3) for thing in hobby]

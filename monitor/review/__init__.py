@@ -8,7 +8,7 @@ from monitor.review.audit import audit_queue, give_audit_verdict, open_audit
 from monitor.review.claims import LONGEST_NOTE, add_note, claim, hand_over, release
 from monitor.review.decisions import give_verdict, keep_watching, label_user
 from monitor.review.errors import ClaimedError, NoSuchCaseError, ReviewError, StaleError
-from monitor.review.figures import overview
+from monitor.review.figures import feed_read_at, overview
 from monitor.review.listing import LONGEST_PAGE, MOST_COUNTED, concerns, peek, queue
 from monitor.review.look_log import looks
 from monitor.review.reading import open_case
@@ -57,6 +57,7 @@ __all__ = [
     "audit_queue",
     "claim",
     "concerns",
+    "feed_read_at",
     "give_audit_verdict",
     "give_verdict",
     "hand_over",

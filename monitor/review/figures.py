@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections import Counter
+from datetime import datetime
 
 from sqlalchemy import func, select
 
@@ -18,6 +19,13 @@ from monitor.service.store.workload import workload
 
 MOST_DAYS = 366
 AGES = {"under an hour": 3600, "1 to 24 hours": DAY, "1 to 7 days": 7 * DAY, "over a week": math.inf}
+
+
+def feed_read_at(store: Store) -> datetime | None:
+    """When the service last had read all that the feed held. It notes that about once a minute."""
+    with store.reading() as transaction:
+        moment = transaction.execute(select(identity.c.watched_at)).scalar_one()
+    return as_time(moment) if moment else None
 
 
 def overview(store: Store, days: int = 30) -> Overview:

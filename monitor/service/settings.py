@@ -118,6 +118,7 @@ class Settings(Costs):
     desk_port: int = Field(8080, ge=0, le=65535)
     desk_proxies: Annotated[list[IPvAnyNetwork], _COMMAS] = Field(default_factory=list)
     desk_sso_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
+    desk_protocol: FilePath | None = None
     desk_session_hours: float = Field(8, gt=0, le=168)
     desk_url: HttpUrl | None = None
 

@@ -1,12 +1,10 @@
 """The report, in a real browser."""
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from monitor.corpora.corpus import Corpus
 from monitor.evaluation.replay import replay
@@ -15,7 +13,6 @@ from monitor.evaluation.report.errors import costliest_errors
 from monitor.evaluation.report.page import write_report
 from monitor.evaluation.results import evaluate, shown
 from monitor.messages import Writing
-from tests.requirements import unavailable
 
 MARKUP = '</bdi></title><img id="canary" src="canary.png"><script>document.title="canary"</script>{{7*7}}$x^$'
 
@@ -37,11 +34,8 @@ def runs(trained, corpus):
 
 
 @pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        unavailable("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium).new_page()
+def page(browser):
+    return browser.new_page()
 
 
 def test_no_control_character_reaches_the_page(corpus, runs, tmp_path):

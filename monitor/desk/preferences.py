@@ -1,0 +1,29 @@
+"""How a reviewer likes the pages. A cookie holds it, so that text is hidden before any script has run."""
+
+from typing import Literal, Self
+from urllib.parse import parse_qsl, urlencode
+
+from fastapi import Request, Response
+from pydantic import BaseModel, ValidationError
+
+_COOKIE = "desk_preferences"
+_YEAR = 365 * 86_400
+
+Theme = Literal["system", "light", "dark"]
+
+
+class Preferences(BaseModel):
+    hide_text: bool = False
+    refresh: bool = True
+    shortcuts: bool = True
+    theme: Theme = "system"
+
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        try:
+            return cls.model_validate(dict(parse_qsl(request.cookies.get(_COOKIE, ""))))
+        except ValidationError:
+            return cls()
+
+    def keep(self, response: Response) -> None:
+        response.set_cookie(_COOKIE, urlencode(self.model_dump()), max_age=_YEAR, httponly=True)

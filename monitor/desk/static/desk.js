@@ -1,0 +1,147 @@
+// Local times, keyboard shortcuts and news of changes. Every page and form also works without this file.
+
+const POLL_MILLISECONDS = 5000;
+const one = (selector, root = document) => root.querySelector(selector);
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const wants = (preference) => preference in document.documentElement.dataset;
+const hasDraft = () => Boolean(one("#note")?.value);
+
+function localizeTimes(root) {
+  for (const element of all("time[datetime]", root)) {
+    const time = new Date(element.dateTime);
+    const year = time.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+    element.title = time.toLocaleString(undefined, { dateStyle: "full", timeStyle: "long" });
+    if ("relative" in element.dataset) continue;
+    element.textContent = time.toLocaleString(undefined, {
+      year, month: "short", day: "numeric", hour: "numeric", minute: "2-digit",
+    });
+  }
+}
+
+// Keyboard
+
+function moveBy(step) {
+  const stops = all("[data-stop]");
+  const here = stops.findIndex((stop) => stop.contains(document.activeElement));
+  stops[here < 0 ? 0 : here + step]?.focus();
+}
+
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || one("dialog[open]")) return;
+  if (event.target.matches("input, textarea, select")) {
+    if (event.key === "Escape" && !event.isComposing) event.target.blur();
+    return;
+  }
+  const step = { j: 1, k: -1 }[event.key];
+  const key = CSS.escape(event.key);
+  // A key never gives a verdict by itself: it moves to the button, and Enter presses that.
+  const target = all(`[data-press="${key}"], [data-focus="${key}"]`).find((each) => each.offsetParent);
+  if (!step && !target) return;
+  event.preventDefault();
+  if (step) moveBy(step);
+  else if (target.dataset.focus) target.focus();
+  // Following a link would lose a note that was typed.
+  else if (!event.repeat && !(target.href && hasDraft())) target.click();
+}
+
+function toggleText() {
+  const texts = all("details.text");
+  const open = texts.some((text) => !text.open);
+  for (const text of texts) text.open = open;
+}
+
+// News
+
+function tell(sentence, { urgent = false, canShow = true } = {}) {
+  const news = one("#news");
+  news.hidden = !sentence;
+  news.classList.toggle("acute", urgent);
+  news.classList.toggle("caution", !urgent);
+  one("button", news).hidden = !canShow;
+  // A screen reader would read out the same sentence each time it was set.
+  if (one("span", news).textContent !== sentence) one("span", news).textContent = sentence;
+}
+
+function poll(address, use) {
+  let answeredAt = new Date();
+  async function ask() {
+    try {
+      const headers = { "X-Requested-With": "fetch" };
+      const response = await fetch(address, { headers, signal: AbortSignal.timeout(20000) });
+      if ([401, 404].includes(response.status)) {
+        // The session has ended or the user was erased, so the page must not stay on the screen.
+        if (!hasDraft()) return location.replace(location.pathname + location.search);
+        return tell("This page is no longer open to you. Copy your note, then reload.", { canShow: false });
+      }
+      if (!response.ok) throw new Error(response.statusText);
+      await use(response);
+      answeredAt = new Date();
+    } catch {
+      const since = answeredAt.toLocaleTimeString(undefined, { timeStyle: "short" });
+      tell(`Not updated since ${since}: the desk does not answer. Trying again.`, { canShow: false });
+    }
+    setTimeout(ask, POLL_MILLISECONDS);
+  }
+  setTimeout(ask, POLL_MILLISECONDS);
+}
+
+// The queue
+
+function followQueue(queue) {
+  const ids = (root, rows = "tbody tr") => all(rows, root).map((row) => row.id);
+  let latest;
+
+  function show() {
+    const focused = queue.contains(document.activeElement) && document.activeElement.closest("tr");
+    queue.replaceChildren(...latest.childNodes);
+    if (focused) (document.getElementById(focused.id) ?? queue).querySelector("a")?.focus();
+    tell("");
+  }
+
+  function isInUse() {
+    const mayTap = matchMedia("(hover: none)").matches;
+    const hasFocus = document.hasFocus() && queue.matches(":focus-within");
+    return !document.hidden && one("tbody tr", queue) && (mayTap || hasFocus || queue.matches(":hover"));
+  }
+
+  function updateInPlace() {
+    for (const row of all("tbody tr", latest)) {
+      const shown = document.getElementById(row.id);
+      if (!shown) continue;
+      // The first cell has the link, which may hold the focus.
+      one(".hint", shown).replaceWith(one(".hint", row).cloneNode(true));
+      all("td", shown).forEach((cell, at) => cell.replaceWith(all("td", row)[at].cloneNode(true)));
+    }
+  }
+
+  one("#news button").addEventListener("click", show);
+  poll(location.href, async (response) => {
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    localizeTimes(page);
+    document.title = page.title;
+    one("#summary").replaceWith(one("#summary", page));
+    latest = one("#queue", page);
+    if (wants("refresh") && !isInUse()) return show();
+
+    const added = (rows) => ids(latest, rows).filter((id) => !ids(queue, rows).includes(id)).length;
+    const [acute, fresh] = [added("tr.acute"), added()];
+    const count = (number, kind) => `${number} new ${kind}${number === 1 ? "" : "s"}.`;
+    if (acute) tell(count(acute, "acute case"), { urgent: true });
+    else if (fresh) tell(count(fresh, "case"));
+    else tell(String(ids(latest)) === String(ids(queue)) ? "" : "The queue has changed.");
+    updateInPlace();
+  });
+}
+
+localizeTimes(document);
+for (const element of all("[data-needs-script]")) element.hidden = false;
+if (wants("shortcuts")) document.addEventListener("keydown", onKey);
+one("#show-keys")?.addEventListener("click", () => one("#keys").showModal());
+one("#toggle-text")?.addEventListener("click", toggleText);
+if (one("#queue[data-live]")) followQueue(one("#queue"));
+if (one("[data-news]")) {
+  poll(one("[data-news]").dataset.news, async (response) => {
+    const { sentence, urgent } = await response.json();
+    tell(sentence, { urgent });
+  });
+}
