@@ -30,3 +30,4 @@ tests:
     promql_expr_test:
       - expr: max_over_time(ALERTS{alertname="MonitorWebhookStuck", alertstate="firing"}[7d])
         eval_time: 30m
+        exp_samples: []
