@@ -1,4 +1,4 @@
-# An alarm is about the system; an alert is about a person. Critical means that alerts are not getting out.
+# An alarm is about the system; an alert is about a person. Critical means that people may be going unnoticed.
 groups:
   - name: erisk-monitor-alarms
     rules:
@@ -42,6 +42,20 @@ groups:
         annotations:
           summary: Messages are not reaching the webhook {{ $labels.receiver }}.
           runbook: docs/monitoring.md#monitorwebhookstuck
+
+      - alert: MonitorAcuteCaseUnseen
+        expr: max by (job) (monitor_unseen_acute_oldest_age_seconds) > 15 * 60
+        labels: {severity: critical}
+        annotations:
+          summary: No one has looked at an acute case for over 15 minutes.
+          runbook: docs/monitoring.md#monitoracutecaseunseen
+
+      - alert: MonitorCasesWaiting
+        expr: max by (job) (monitor_open_case_oldest_age_seconds) > 2 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: A case has awaited a decision for over two days.
+          runbook: docs/monitoring.md#monitorcaseswaiting
 
       # A busy feed that stops, any feed that stays silent for long, or one that never began.
       - alert: MonitorFeedSilent

@@ -117,7 +117,10 @@ def expire(
         days = days or erasure.retention_days(opened)
         idle, has_unseen = erasure.idle_by_calendar(days), erasure.has_unseen_alert(opened)
         chosen = [idle] if unseen else [idle, ~has_unseen]
+        undecided = erasure.open_cases(opened, *chosen)
         erased = erasure.count(opened, *chosen) if dry_run else sum(erasure.expire(opened, *chosen))
         print(f"Users idle for {days:g} days who {'would be' if dry_run else 'were'} erased: {erased:,}.")
+        if undecided:
+            print(f"Of those, with a case that is still open: {undecided:,}.")
         if not unseen and (spared := erasure.count(opened, idle, has_unseen)):
             print(f"Kept for an alert that no one has seen: {spared:,}. Review them, or give --unseen.")

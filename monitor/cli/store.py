@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -33,41 +33,70 @@ def reviewer_name(given: str | None) -> str | None:
 
 
 @commands.command()
-def alerts(store: Store = None, as_json: AsJson = False, config: Config = None) -> None:
-    """List a store's alerts, oldest first. With --json, one on each line, with its id and evidence."""
-    from monitor.service.store.alerts import listed
+def alerts(
+    status: Annotated[
+        Literal["open", "watching", "closed"] | None,
+        typer.Option(help="Only those whose case awaits a person, has been dealt with, or had no-risk."),
+    ] = None,
+    reason: Annotated[
+        Literal["threshold", "worsened", "acute"] | None, typer.Option(help="Only those with this reason.")
+    ] = None,
+    concern: Annotated[str | None, typer.Option(metavar="NAME", help="Only those with this concern.")] = None,
+    user: Annotated[str | None, typer.Option(metavar="ID", help="Only this user's.")] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Go on printing new alerts as they come, until Ctrl-C.")
+    ] = False,
+    store: Store = None,
+    as_json: AsJson = False,
+    config: Config = None,
+) -> None:
+    """List a store's alerts, oldest first, with the status of each one's case.
 
+    With --json, each line is one alert as the alerts topic has it, with its id and evidence.
+    """
+    from monitor.messages import user_id
+    from monitor.service.store.alert_listing import Wanted, pages
+
+    wanted = Wanted(status, reason, concern, None if user is None else user_id(user))
     with opened_store(store, config) as opened:
+        listed = filter(None, pages(opened, wanted, with_status=not as_json, follow=follow))
         if as_json:
-            for alert in listed(opened):
-                print(alert.model_dump_json(ensure_ascii=True))
+            for page in listed:
+                print("\n".join([alert.as_json() for alert in page]), flush=True)
         else:
-            print_alerts(listed(opened))
+            print_pages(
+                (
+                    "user",
+                    "k",
+                    "risk",
+                    "threshold",
+                    "policy",
+                    "reason",
+                    "concern",
+                    "status",
+                    "weightiest terms",
+                ),
+                ([_cells(own.fields, own.status) for own in page] for page in listed),
+                "No alert matches." if any(wanted) else "No alerts.",
+            )
 
 
-def print_alerts(listed: Iterable["Alert"]) -> None:
-    rows = [
-        (
-            alert.user,
-            str(alert.k),
-            f"{alert.risk:.3f}",
-            f"{alert.threshold:.3f}",
-            alert.policy,
-            alert.reason,
-            alert.concern or "-",
-            ", ".join([term.term for term in alert.evidence.terms[:5]] + _deleted(alert.evidence)),
-        )
-        for alert in listed
-    ]
-    print_columns(
-        ("user", "k", "risk", "threshold", "policy", "reason", "concern", "weightiest terms"),
-        rows,
-        "No alerts.",
+def _cells(alert: dict[str, Any], status: str | None) -> tuple[str, ...]:
+    evidence = alert["evidence"]
+    terms = [own.get("term", "?") for own in evidence["terms"][:5]]
+    if evidence["deleted"]:
+        terms.append(f"(deleted writings: {evidence['deleted']})")
+    return (
+        alert["user"],
+        str(alert["k"]),
+        f"{alert['risk']:.3f}",
+        f"{alert['threshold']:.3f}",
+        alert["policy"],
+        alert["reason"],
+        alert["concern"] or "-",
+        status or "-",
+        ", ".join(terms),
     )
-
-
-def _deleted(evidence: "Evidence") -> list[str]:
-    return [f"(deleted writings: {evidence.deleted})"] if evidence.deleted else []
 
 
 @commands.command()
@@ -162,11 +191,18 @@ def opened_store(
 
 
 def print_columns(header: Sequence[str], rows: Sequence[Sequence[str]], if_empty: str) -> None:
-    """Plain columns: no id is ever wrapped or cut short, and a million rows take seconds."""
-    if not rows:
+    print_pages(header, [rows], if_empty)
+
+
+def print_pages(header: Sequence[str], pages: Iterable[Sequence[Sequence[str]]], if_empty: str) -> None:
+    """Plain columns, in which no id is ever wrapped or cut short. A later page can widen them."""
+    widths: list[int] = []
+    for page in filter(None, pages):
+        lines = [] if widths else [header]
+        lines += [row if "".join(row).isprintable() else list(map(printable, row)) for row in page]
+        needed = [min(40, max(map(len, column))) for column in zip(*lines, strict=True)]
+        widths = list(map(max, needed, widths or needed))
+        layout = "  ".join(f"%-{width}s" for width in widths)
+        print("\n".join([(layout % tuple(line)).rstrip() for line in lines]), flush=True)
+    if not widths:
         print(if_empty)
-        return
-    lines = [header, *([printable(cell) for cell in row] for row in rows)]
-    widths = [min(40, max(map(len, column))) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())

@@ -3,10 +3,9 @@
 import math
 import re
 import time
-from collections import Counter
 from datetime import datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from monitor.review.errors import ReviewError
 from monitor.review.views import Day, Overview, Version
@@ -20,6 +19,19 @@ from monitor.service.store.workload import workload
 MOST_DAYS = 366
 AGES = {"under an hour": 3600, "1 to 24 hours": DAY, "1 to 7 days": 7 * DAY, "over a week": math.inf}
 
+_since = cases.c.opened_at >= bindparam("start")
+_OF_DAY = select(
+    func.count().label("opened"),
+    func.count().filter(cases.c.verdict == "risk").label("confirmed"),
+    func.count().filter(cases.c.verdict == "no-risk").label("rejected"),
+).where(_since, cases.c.opened_at < bindparam("end"))
+_WAITS = (
+    select(cases.c.looked_at - cases.c.opened_at)
+    .where(_since, cases.c.looked_at.is_not(None))
+    .order_by(cases.c.opened_at.desc())
+    .limit(10_000)
+)
+
 
 def feed_read_at(store: Store) -> datetime | None:
     """When the service last had read all that the feed held. It notes that about once a minute."""
@@ -32,27 +44,19 @@ def overview(store: Store, days: int = 30) -> Overview:
     if not 1 <= days <= MOST_DAYS:
         raise ReviewError(f"days: it should be from 1 to {MOST_DAYS}.")
     now = time.time()
-    first_day = int(now // DAY) - days + 1
-    # No case changes before it opens, and only the time of change has an index.
-    lately = cases.c.changed_at >= first_day * DAY, cases.c.opened_at >= first_day * DAY
+    starts = [day * DAY for day in range(int(now // DAY) - days + 1, int(now // DAY) + 1)]
     with store.reading() as transaction:
         load = workload(transaction, [now - age for age in AGES.values()][:-1])
         watching = transaction.execute(select(func.count()).where(cases.c.status == "watching")).scalar_one()
-        opened = transaction.execute(
-            select(cases.c.opened_at, cases.c.verdict, cases.c.looked_at).where(*lately)
-        ).all()
+        by_day = [
+            Day(
+                day=as_time(at).date(),
+                **transaction.execute(_OF_DAY, {"start": at, "end": at + DAY}).one()._asdict(),
+            )
+            for at in starts
+        ]
+        waits = sorted(max(0, own) for own in transaction.execute(_WAITS, {"start": starts[0]}).scalars())
         capacity = _capacity(transaction)
-    counts = Counter((int(at // DAY), verdict) for at, verdict, _ in opened)
-    waits = sorted(max(0, looked_at - at) for at, _, looked_at in opened if looked_at)
-    by_day = [
-        Day(
-            day=as_time(day * DAY).date(),
-            opened=counts[day, "risk"] + counts[day, "no-risk"] + counts[day, None],
-            confirmed=counts[day, "risk"],
-            rejected=counts[day, "no-risk"],
-        )
-        for day in range(first_day, first_day + days)
-    ]
     confirmed, rejected = sum(day.confirmed for day in by_day), sum(day.rejected for day in by_day)
     younger = [0, *load.younger, load.open]
     listed, paused = _versions(store)

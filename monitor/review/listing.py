@@ -2,9 +2,10 @@
 
 import math
 import time
-from typing import Any
+from contextlib import suppress
+from typing import Any, cast, get_args
 
-from sqlalchemy import ColumnElement, false, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, Row, Table, false, func, select, tuple_
 
 from monitor.messages import Status, user_id
 from monitor.review import rows
@@ -28,26 +29,32 @@ def queue(
     after: str | None = None,
     limit: int = 50,
 ) -> Queue:
-    """A page of cases: acute first and then by present risk, or the latest first if they may be closed."""
-    wanted = matching(store, user, cases.c.user_key, status=status, concern=concern, reviewer=reviewer)
-    if unclaimed:
-        wanted.append(
-            or_(cases.c.claimed_at.is_(None), cases.c.claimed_at <= time.time() - rows.CLAIM_SECONDS)
-        )
-    order = ("acute", "risk", "id") if status in ("open", "watching") else ("changed_at", "id")
-    columns = [cases.c[name] for name in order]
-    query = (
-        select(cases).where(*wanted).order_by(*(own.desc() for own in columns)).limit(page_size(limit) + 1)
-    )
-    if after:
-        query = query.where(tuple_(*columns) < _place(after, columns))
-    some = select(cases.c.id).where(*wanted).limit(MOST_COUNTED).subquery()
+    """A page of cases. With no status, the open ones come first, then the watched and the closed.
+
+    Those that are not closed go by urgency: acute first, and then by present risk. Of the closed, the latest
+    come first. `reviewer` finds the cases that someone has claimed, or was the last to decide on.
+    """
+    size, statuses = page_size(limit), [status] if status else list(get_args(Status))
+    start, place = _place(after, statuses) if after else (0, None)
+    found: list[Row[Any]] = []
+    total = 0
     with store.reading() as transaction:
-        found = transaction.execute(query).all()
-        total = transaction.execute(select(func.count()).select_from(some)).scalar_one()
-        page = rows.shown(transaction, found[:limit])
-    last = "_".join(str(getattr(found[-2], name)) for name in order) if len(found) > limit else None
-    return Queue(cases=page, total=total, next=last)
+        for at, own in enumerate(statuses):
+            wanted = matching(store, cases, user, reviewer=reviewer, concern=concern)
+            wanted.append((cases.c.status + "" if user else cases.c.status) == own)
+            if unclaimed:
+                wanted.append(func.coalesce(cases.c.claimed_at, 0) <= time.time() - rows.CLAIM_SECONDS)
+            ordered = select(cases).where(*wanted).order_by(cases.c.place.desc(), cases.c.id.desc())
+            if total < MOST_COUNTED:
+                some = ordered.with_only_columns(cases.c.id).limit(MOST_COUNTED - total).subquery()
+                total += transaction.execute(select(func.count()).select_from(some)).scalar_one()
+            if place and at == start:
+                ordered = ordered.where(tuple_(cases.c.place, cases.c.id) < place)
+            if at >= start and len(found) <= size:
+                found += transaction.execute(ordered.limit(size + 1 - len(found)))
+        page = rows.shown(transaction, found[:size])
+    last = found[size - 1] if len(found) > size else None
+    return Queue(cases=page, total=total, next=f"{last.status}_{last.place!r}_{last.id}" if last else None)
 
 
 def peek(store: Store, case_id: str) -> Case:
@@ -68,13 +75,18 @@ def concerns(store: Store) -> list[str]:
     return found[1:]
 
 
-def matching(store: Store, user: str | None, key: Any, **values: str | None) -> list[ColumnElement[bool]]:
-    """Conditions on the table of the column `key`. A filter that is None or empty is left out."""
-    wanted = [key == store.key(user_id(user))] if user else []
-    # PostgreSQL refuses a NUL, which no stored value has.
-    return wanted + [
-        key.table.c[name] == own if "\0" not in own else false() for name, own in values.items() if own
-    ]
+def matching(store: Store, table: Table, user: str | None, **values: str | None) -> list[ColumnElement[bool]]:
+    """A condition for each filter that is not empty. Give the most telling first.
+
+    The others are hidden from their indexes by adding an empty text, or SQLite would often choose a poor one.
+    """
+    wanted = [table.c.user_key == store.key(user_id(user))] if user else []
+    for name, value in values.items():
+        if value:
+            column = table.c[name] + "" if wanted else table.c[name]
+            # PostgreSQL refuses a NUL, which no stored name has.
+            wanted.append(column == value if "\0" not in value else false())
+    return wanted
 
 
 def page_size(limit: int) -> int:
@@ -83,15 +95,9 @@ def page_size(limit: int) -> int:
     return limit
 
 
-def _place(after: str, columns: list[Any]) -> tuple[Any, ...]:
-    try:
-        *numbers, last = (
-            own.type.python_type(part) for own, part in zip(columns, after.split("_"), strict=True)
-        )
-        if rows.CASE_ID.fullmatch(last) and all(
-            0 <= own < math.inf and (own <= 1 or type(own) is float) for own in numbers
-        ):
-            return (*numbers, last)
-    except ValueError:
-        pass
+def _place(after: str, statuses: list[Status]) -> tuple[int, tuple[float, str]]:
+    with suppress(ValueError):
+        status, place, last = after.split("_")
+        if math.isfinite(float(place)) and rows.CASE_ID.fullmatch(last):
+            return statuses.index(cast(Status, status)), (float(place), last)
     raise ReviewError("after: that is no place in this list. Start again from its first page.")

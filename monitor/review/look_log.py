@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from sqlalchemy import bindparam, false, func, select
+from sqlalchemy import bindparam, func, select
 
 from monitor.review import rows
 from monitor.review.errors import NoSuchCaseError
@@ -44,9 +44,9 @@ def looks(
     limit: int = 100,
 ) -> list[Look]:
     """Newest first. It is for admins, which the caller must check."""
-    wanted = matching(store, user, history.c.user_key, reviewer=reviewer, case_id=case)
+    wanted = matching(store, history, user, reviewer=reviewer, case_id=case)
     if before is not None:
-        wanted.append(history.c.number < before if 0 < before < 2**63 else false())
+        wanted.append(history.c.number < max(0, min(before, 2**63 - 1)))
     query = select(history, _NAME.label("user")).where(_is_look, *wanted)
     with store.reading() as transaction:
         with suppress(NoSuchCaseError):

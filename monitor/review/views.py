@@ -149,7 +149,7 @@ class Overview(BaseModel):
     open_by_age: dict[str, int] = Field(description="By how long they have waited, shortest first.")
     days: list[Day] = Field(description="Oldest first, with today last.")
     capacity: float | None = Field(description="The N of `capacity@N`, if the latest alert came under that.")
-    median_seconds_to_look: float | None = Field(description="Of the cases that someone has looked at.")
+    median_seconds_to_look: float | None = Field(description="Of those looked at, at most the latest 10,000.")
     p90_seconds_to_look: float | None
     confirmed: int
     rejected: int

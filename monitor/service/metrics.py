@@ -117,11 +117,19 @@ class Metrics:
             "webhook_backlog_messages", "Messages that wait for a webhook.", "receiver"
         )
         self.webhook_age = gauge("webhook_oldest_age_seconds", "How long the oldest has waited.", "receiver")
+        self.open_cases = gauge("open_cases", "Cases that await a person, as `acute` or `other`.", "urgency")
+        self.unseen_cases = gauge("unseen_cases", "Open cases with an alert that no one has looked at.")
+        self.case_wait = gauge("open_case_oldest_age_seconds", "The longest that an open case has waited.")
+        self.acute_wait = gauge(
+            "unseen_acute_oldest_age_seconds", "The age of the oldest acute alert that no one has looked at."
+        )
 
         for reason in reject_reasons:
             self.rejects.labels(reason)
         for verdict in ("risk", "no-risk"):
             self.verdicts.labels(verdict)
+        for urgency in ("acute", "other"):
+            self.open_cases.labels(urgency)
         for outcome in ("version", "withheld"):
             self.rounds.labels(outcome)
         for reason in get_args(Reason):

@@ -10,6 +10,7 @@ from monitor.service.store import alerts, deliveries, erasure, verdicts
 from monitor.service.store.inspection import count_users
 from monitor.service.store.store import Store
 from monitor.service.store.watch_clock import DAY, LONGEST_GAP, WatchClock
+from monitor.service.store.workload import is_reviewed_elsewhere, workload
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ class Upkeep:
         self._receivers: set[str] = set()
         self.caught_up = threading.Event()
         """The worker sets this whenever it has counted all that the feed holds."""
-        self._count_at = self._tick_at = self._sweep_at = 0.0
+        self._count_at = self._cases_at = self._tick_at = self._sweep_at = 0.0
 
     def run(self, health: Health, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -38,6 +39,8 @@ class Upkeep:
                     self.keep_time(stop)
                 if time.monotonic() >= self._count_at:
                     self._count_users()
+                if time.monotonic() >= self._cases_at:
+                    self.measure_cases()
             stop.wait(max(0.01, min(ROUND_SECONDS, self._tick_at - time.monotonic())))
 
     def keep_time(self, stop: threading.Event) -> None:
@@ -57,7 +60,7 @@ class Upkeep:
     def _sweep(self, days: float, watched: float, stop: threading.Event) -> None:
         verdicts.stop_following_stale(self._store, time.time())
         idle, unseen = erasure.idle_while_watched(days, watched), erasure.has_unseen_alert(self._store)
-        total = 0
+        total, undecided = 0, erasure.open_cases(self._store, idle, ~unseen)
         for expired in erasure.expire(self._store, idle, ~unseen):
             self._metrics.expired_users.inc(expired)
             total += expired
@@ -65,6 +68,10 @@ class Upkeep:
                 break
         if total:
             log.info("Expiry erased %d users who had been idle for %g days.", total, days)
+        if undecided:
+            log.warning(
+                "%d of those users had a case that was seen or published, and never decided.", undecided
+            )
         spared = erasure.count(self._store, idle, unseen)
         self._metrics.spared_users.set(spared)
         if spared:
@@ -91,6 +98,22 @@ class Upkeep:
         for name, (waiting, since) in backlogs.items():
             self._metrics.webhook_backlog.labels(name).set(waiting)
             self._metrics.webhook_age.labels(name).set(max(0, time.time() - since) if since else 0)
+
+    def measure_cases(self) -> None:
+        with self._store.reading() as transaction:
+            load = workload(transaction)
+        metrics, now = self._metrics, time.time()
+        metrics.open_cases.labels("acute").set(load.acute)
+        metrics.open_cases.labels("other").set(load.open - load.acute)
+        # Another tool's reviewers leave no trace here, and the waits would raise false alarms.
+        known = not is_reviewed_elsewhere(self._store)
+        metrics.unseen_cases.set(load.unseen if known else 0)
+        for gauge, since in (
+            (metrics.case_wait, load.waiting_since),
+            (metrics.acute_wait, load.acute_unseen_since),
+        ):
+            gauge.set(max(0, now - since) if known and since else 0)
+        self._cases_at = time.monotonic() + min(load.open / USERS_PER_REST_SECOND, TICK_SECONDS)
 
     def _count_users(self) -> None:
         stored, active = count_users(self._store, time.time() - DAY)

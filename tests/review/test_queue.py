@@ -31,9 +31,9 @@ def test_pages_and_filters(community):
             pages.append(review.queue(store, status=status, limit=2, after=pages[-1].next))
         assert [case.user for page in pages for case in page.cases] == community.queued(status=status)
         assert (len(pages), {page.total for page in pages}) == (count / 2, {count})
-    assert community.queued(status=None)[:2] == ["u1", "u0"]
+    assert community.queued(status=None)[-2:] == ["u1", "u0"]
     assert (community.queued(status="closed"), community.queued(status="watching")) == (["u0"], ["u1"])
-    assert community.queued(status=None, reviewer="ben") == ["u1", "u2"]
+    assert community.queued(status=None, reviewer="ben") == ["u2", "u1"]
     assert set(community.queued()) - set(community.queued(unclaimed=True)) == {"u2"}
     assert review.concerns(store) == sorted({case.concern for case in review.queue(store).cases} - {None})
     assert community.queued(concern="suicide") == ["acute"]
@@ -46,7 +46,7 @@ def test_pages_and_filters(community):
 def test_bad_places_and_ids_are_refused(community):
     community.write(("low", LOW))
     own = community.case("low").id
-    for after in "x", "1_2", f"0_nan_{own}", f"{'9' * 30}_0.5_{own}", "0_0.5_\0":
+    for after in "x", "1_2", f"open_nan_{own}", f"closed_0.5_{own}", "open_0.5_\0":
         with pytest.raises(review.ReviewError, match="first page"):
             review.queue(community.store, after=after)
     with pytest.raises(review.ReviewError, match="from 1 to 500"):

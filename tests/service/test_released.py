@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import NullPool, create_engine, select, text
 
-from monitor import Monitor
+from monitor import Monitor, review
 from monitor.errors import MonitorError
 from monitor.messages import Verdict, Writing
 from monitor.model_file import ModelFile
@@ -119,6 +119,26 @@ def test_a_store_goes_on_as_the_release_would_have(url, expected, serve, old_fee
     assert serve(old_feed[1:]).writings == 0
     again = [Writing(user="busy", id=str(number), text="coffee") for number in range(76, 1100)]
     assert serve(again).duplicates == len(again)
+
+
+def test_a_store_gets_its_cases_with_their_verdicts(url, expected, call_monitor):
+    before = expected["before"]
+    with open_store(url) as store:
+        cases = review.queue(store, status=None, limit=500).cases
+        assert sorted((own.user, own.episode) for own in cases) == sorted(
+            (own["user"], own["episode"]) for own in before["alerts"]
+        )
+        assert {own.status for own in cases} == {"open", "watching", "closed"}
+        for case in cases:
+            page, user = (
+                review.open_case(store, case.id, review.Actor("ana", "desk")),
+                before["users"][case.user],
+            )
+            assert (page.alerts[-1].id == user["open_alert"]) == (case.status != "closed")
+            given = [own.verdict for own in page.history + page.other_history]
+            assert user["verdict"] in given if given else user["verdict"] is None
+    listed = call_monitor("alerts", "--json", "--store", url).stdout.splitlines()
+    assert listed == [own.model_dump_json(ensure_ascii=True) for own in stored_alerts(url)]
 
 
 def test_verdicts_go_on_from_the_releases(url, expected):

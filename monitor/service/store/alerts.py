@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
-from sqlalchemy import Column, ColumnElement, Row, func, select, true, update
+from sqlalchemy import Column, ColumnElement, Row, Select, func, select, true, update
 
 from monitor.messages import Alert
 from monitor.service.store import cases, deliveries
@@ -21,7 +21,6 @@ PAGE = 2000
 
 _MOMENTS = [alerts.c[name] for name in ("arrived_at", "raised_at", "relayed_at", "looked_at", "answered_at")]
 _STORED = select(alerts.c.number, *_MOMENTS, alerts.c.payload)
-was_seen = func.coalesce(alerts.c.relayed_at, alerts.c.looked_at, alerts.c.answered_at).is_not(None)
 
 
 class StoredAlert(NamedTuple):
@@ -110,13 +109,16 @@ def backlog(store: Store) -> tuple[int, float | None]:
 
 
 def _pages(store: Store, wanted: ColumnElement[bool]) -> Iterator[list[StoredAlert]]:
-    # A transaction for each page, so that a slow reader holds nothing up.
-    query, last = _STORED.where(wanted).order_by(alerts.c.number).limit(PAGE), 0
+    return filter(None, map(_readable, row_pages(store, _STORED.where(wanted))))
+
+
+def row_pages(store: Store, query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Any]]:
+    """Of a query on the alerts. Each has its own transaction, so that a slow reader holds nothing up."""
+    query, last = query.order_by(alerts.c.number).limit(PAGE), 0
     while True:
         with store.reading() as transaction:
             rows = transaction.execute(query.where(alerts.c.number > last)).all()
-        if page := _readable(rows):
-            yield page
+        yield rows
         if len(rows) < PAGE:
             return
         last = rows[-1].number
@@ -129,10 +131,10 @@ def _readable(rows: Iterable[Any]) -> list[StoredAlert]:
         try:
             found.append(StoredAlert._make((*row, Alert.model_validate_json(row.payload))))
         except ValidationError:
-            _report_damage(row.number)
+            report_damage(row.number)
     return found
 
 
 @cache
-def _report_damage(number: int) -> None:
+def report_damage(number: int) -> None:
     log.error("Row %d of the table monitor_alerts is damaged, and is passed over. Read it with SQL.", number)

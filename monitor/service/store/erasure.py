@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, exists, func, or_, select, update
 
-from monitor.service.store import notices, progress
-from monitor.service.store.alerts import was_seen
+from monitor.service.store import notices
 from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.schema import (
     alerts,
@@ -27,6 +26,7 @@ from monitor.service.store.schema import (
 from monitor.service.store.store import Store
 from monitor.service.store.users import new_revision
 from monitor.service.store.watch_clock import DAY
+from monitor.service.store.workload import has_relay, is_reviewed_elsewhere
 
 # Every table with rows on a user, besides the users' own. A test holds that none is missing.
 PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, examples, cases, history, citations, deliveries)
@@ -95,9 +95,18 @@ def idle_while_watched(days: float, watched: float) -> ColumnElement[bool]:
 
 
 def has_unseen_alert(store: Store) -> ColumnElement[bool]:
-    """One that no one has been shown, or that a relay of this store has yet to publish."""
-    has_relay = bool(progress.starting_with(store, progress.RELAY_CURSOR))
-    return exists().where(alerts.c.user_key == users.c.user_key, in_outbox if has_relay else ~was_seen)
+    """One that no reviewer has been shown, or that a relay of this store has yet to publish."""
+    unseen = [in_outbox] if has_relay(store) else []
+    if not is_reviewed_elsewhere(store):
+        unseen.append(func.coalesce(alerts.c.looked_at, alerts.c.answered_at).is_(None))
+    return exists().where(alerts.c.user_key == users.c.user_key, or_(*unseen))
+
+
+def open_cases(store: Store, *conditions: ColumnElement[bool]) -> int:
+    """How many of the users who meet these conditions have a case that awaits a person."""
+    return count(
+        store, users.c.user_key.in_(select(cases.c.user_key).where(cases.c.status == "open")), *conditions
+    )
 
 
 def count(store: Store, *conditions: ColumnElement[bool]) -> int:

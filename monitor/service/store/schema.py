@@ -1,6 +1,18 @@
 """The tables as the newest migration leaves them. Times are Unix seconds by the service's clock."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Computed,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 from sqlalchemy import UniqueConstraint as Unique
 
 REVISION = "0008"
@@ -198,10 +210,14 @@ cases = Table(
     Column("acute_unseen_since", Double),  # And of the acute ones among those.
     Column("looked_at", Double),  # The first look, or decision.
     Column("claimed_at", Double),  # When the claim was last renewed.
-    Index("monitor_queue", "status", "acute", "risk", "id"),
-    Index("monitor_queue_by_concern", "concern", "status", "acute", "risk", "id"),
-    Index("monitor_cases_by_change", "changed_at", "id", "status", "concern"),
-    Index("monitor_cases_by_reviewer", "reviewer", "status", "changed_at", "id"),
+    # Where it stands among the cases of its status, highest first.
+    Column(
+        "place", Double, Computed("CASE status WHEN 'closed' THEN changed_at ELSE risk + 2 * acute END", True)
+    ),
+    Index("monitor_queue", "status", "place", "id"),
+    Index("monitor_queue_by_concern", "concern", "status", "place", "id"),
+    Index("monitor_queue_by_reviewer", "reviewer", "status", "place", "id"),
+    Index("monitor_cases_by_day", "opened_at", "verdict", "looked_at"),
 )
 
 history = Table(

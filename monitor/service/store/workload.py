@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
+from monitor.service.store import progress
 from monitor.service.store.database import Transaction
-from monitor.service.store.schema import cases
+from monitor.service.store.schema import cases, reviewers, tokens
+from monitor.service.store.store import Store
 
 
 class Workload(NamedTuple):
@@ -19,6 +21,19 @@ class Workload(NamedTuple):
     acute_unseen_since: float | None
     younger: Sequence[int]
     """How many open cases began to wait after each of the moments given."""
+
+
+def has_relay(store: Store) -> bool:
+    return bool(progress.starting_with(store, progress.RELAY_CURSOR))
+
+
+def is_reviewed_elsewhere(store: Store) -> bool:
+    """Whether alerts go to Kafka and no one can use the desk or the API, so that looks cannot be known."""
+    with store.reading() as transaction:
+        has_login = any(
+            transaction.execute(select(own.c.name).limit(1)).first() for own in (reviewers, tokens)
+        )
+    return not has_login and has_relay(store)
 
 
 def workload(transaction: Transaction, moments: Sequence[float] = ()) -> Workload:

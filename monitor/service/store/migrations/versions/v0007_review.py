@@ -16,6 +16,7 @@ revision = "0007"
 down_revision = "0006"
 
 Record = dict[str, Any]
+PLACE = "CASE status WHEN 'closed' THEN changed_at ELSE risk + 2 * acute END"
 OF_USERS = sa.text("""
     SELECT a.user_key, number, raised_at, looked_at, answered_at, payload, state FROM monitor_alerts a
     LEFT JOIN monitor_users u ON u.user_key = a.user_key
@@ -36,10 +37,11 @@ def upgrade() -> None:
         *(sa.Column(name, sa.Double, nullable=False) for name in ("risk", "opened_at", "changed_at")),
         *(sa.Column(name, sa.Text) for name in ("concern", "verdict", "reviewer")),
         *(sa.Column(name, sa.Double) for name in moments),
-        sa.Index("monitor_queue", "status", "acute", "risk", "id"),
-        sa.Index("monitor_queue_by_concern", "concern", "status", "acute", "risk", "id"),
-        sa.Index("monitor_cases_by_change", "changed_at", "id", "status", "concern"),
-        sa.Index("monitor_cases_by_reviewer", "reviewer", "status", "changed_at", "id"),
+        sa.Column("place", sa.Double, sa.Computed(PLACE, persisted=True)),
+        sa.Index("monitor_queue", "status", "place", "id"),
+        sa.Index("monitor_queue_by_concern", "concern", "status", "place", "id"),
+        sa.Index("monitor_queue_by_reviewer", "reviewer", "status", "place", "id"),
+        sa.Index("monitor_cases_by_day", "opened_at", "verdict", "looked_at"),
     )
     op.create_table(
         "monitor_history",
