@@ -23,6 +23,8 @@ def __getattr__(name: str) -> Any:
         from monitor.research.wording import for_python
 
         found = for_python(getattr(importlib.import_module(f"monitor.research.{_FUNCTIONS[name]}"), name))
+        # So that pickle, and with it a pool of processes, finds the function here.
+        found.__module__ = __name__
     elif name in __all__:
         found = getattr(importlib.import_module("monitor.api"), name)
     else:

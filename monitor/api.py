@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from monitor.alerting import explain
-from monitor.arguments import as_path, require
+from monitor.arguments import PathLike, as_path, require
 from monitor.capacity.steering import Steering, step_now
 from monitor.changes import is_deleted
 from monitor.engine import NEW_USER
@@ -61,10 +61,10 @@ class Monitor:
     """
 
     def __init__(
-        self, model_file: ModelFile, policy: str | Policy | None = None, acute: str | None = None
+        self, model_file: ModelFile, policy: str | Policy | None = None, acute: PathLike | None = None
     ) -> None:
         require(model_file, ModelFile, "model_file", "a model from monitor.train. Monitor.load opens a file")
-        acute = None if acute is None else str(as_path(acute, "acute"))
+        acute = os.fspath(acute) if isinstance(acute, os.PathLike) else acute
         self._policy, self._acute = policy, acute
         self._states: dict[str, UserState] = {}
         self._model, self._taught_for_good = TaughtModel(model_file, policy, acute, self._states), set[str]()
@@ -74,10 +74,10 @@ class Monitor:
     @classmethod
     def load(
         cls,
-        path: str | os.PathLike[str],
+        path: PathLike,
         policy: str | Policy | None = None,
         *,
-        acute: str | None = None,
+        acute: PathLike | None = None,
         base_rate: float | None = None,
         false_alert_cost: float | None = None,
         miss_cost: float | None = None,
@@ -103,7 +103,7 @@ class Monitor:
         monitor._model.survey()
         return monitor
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write the model, what it was taught and every user's state to a file that only you can read."""
         # So that this monitor goes on as a restored one will.
         self._model.survey()

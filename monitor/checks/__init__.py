@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from monitor.arguments import require
 from monitor.checks.models import CHECKS
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.invented import invent_corpus
@@ -30,6 +31,7 @@ def check_model(
     model_file: ModelFile, feed: Sequence[Writing] | None = None, policy: str | None = None
 ) -> None:
     """Run all of `CHECKS` on a trained model. The default feed is invented English text."""
+    require(model_file, ModelFile, "model_file", "a model from monitor.train")
     feed = feed or invent_corpus(users=20, seed=1).writings[:_FEED_WRITINGS]
     for check in CHECKS:
         check(model_file, feed, policy)

@@ -1,13 +1,16 @@
-"""Data frames of pandas, polars and the like, read as the CSV file that they would be saved as."""
+"""Data frames of pandas, polars and the like, read as the file that they would be saved as."""
 
 from collections.abc import Iterator, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from monitor.arguments import wrong
 from monitor.corpora.day_counts import with_dates
-from monitor.corpora.entries import Entry, NoWritings
-from monitor.corpora.tables import record_maker, usual_columns
+from monitor.corpora.entries import Entry
+from monitor.corpora.tables import record_maker
 from monitor.corpora.user_lists import USER_HEADINGS, to_label
 from monitor.errors import MonitorError
 from monitor.messages import NoOneError, user_id
@@ -17,7 +20,7 @@ FRAME = Path("the data frame")
 """Stands for a file's name in errors and notes. Its rows are counted from 0, as a frame's are."""
 
 Columns = dict[str, list[Any]]
-"""The values under each heading, with "" for a missing one."""
+"""The values under each heading, with None for a missing one."""
 
 
 def frame_columns(frame: object, name: str, wanted: str) -> Columns:
@@ -37,31 +40,32 @@ def frame_columns(frame: object, name: str, wanted: str) -> Columns:
     if levels := [level for level in getattr(index, "names", ()) if level and level not in table.columns]:
         table = nw.from_native(table.to_native().reset_index(levels), eager_only=True)
     return {
-        str(column.name): [
-            "" if is_null or (isinstance(value, float) and value != value) else value
-            for value, is_null in zip(column.to_list(), column.is_null().to_list(), strict=True)
-        ]
+        str(column.name): list(map(_plain, column.to_list(), column.is_null().to_list()))
         for column in table.iter_columns()
     }
 
 
 def frame_entries(columns: Columns, parser: RecordParser) -> Iterator[Entry]:
+    """A flat table is read as CSV is. Any other frame holds a platform's records, and is read as JSON is."""
     header = list(columns)
-    if not parser.knows_header(tuple(header)):
-        way_out = "Rename them, or give --field user=COLUMN --field text=COLUMN."
-        raise NoWritings(FRAME, f"nothing names {usual_columns()}", way_out)
-    # Objects and lists, as in a platform's own records, stay as they are.
-    nested = {name for name, values in columns.items() if not {dict, list}.isdisjoint(map(type, values))}
+    if not parser.knows_header(tuple(header)) or any(dict in map(type, own) for own in columns.values()):
+        rows = zip(*columns.values(), strict=True)
+        # A column with nothing in it was null in the records themselves, and may be what marks a platform.
+        nulls = {name: None for name, own in columns.items() if own.count(None) == len(own)}
+        return enumerate(nulls | _as_json(dict(zip(header, row, strict=True))) for row in rows)
     sources = parser.sources(tuple(header))
-    as_text = {name for names in sources.values() for name in names} - nested
-    cells = [list(map(_text, values)) if name in as_text else values for name, values in columns.items()]
-    record = record_maker(FRAME, "row", header, parser, nested)
+    read = {name for names in sources.values() for name in names}
+    cells = [
+        list(map(_as_cell, values)) if name in read else ["" if own is None else own for own in values]
+        for name, values in columns.items()
+    ]
+    record = record_maker(FRAME, "row", header, parser)
 
     def entries() -> Iterator[Entry]:
         rows = enumerate(zip(*cells, strict=True))
         return ((number, record(number, row)) for number, row in rows if row.count("") < len(row))
 
-    return with_dates(entries(), [name for name in sources["time"] if name in as_text], entries)
+    return with_dates(entries(), sources["time"], entries)
 
 
 def labels_from(truth: Any) -> dict[str, bool]:
@@ -92,5 +96,23 @@ def labels_from(truth: Any) -> dict[str, bool]:
     return labels
 
 
-def _text(value: Any) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+def _plain(value: Any, is_null: bool) -> Any:
+    """polars tells NaN from null, and pandas keeps lists as arrays."""
+    if is_null or (isinstance(value, float) and value != value):
+        return None
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def _as_cell(value: Any) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else str(value)
+
+
+def _as_json(value: Any) -> Any:
+    """A frame gives each record the fields of all the others, as nulls, which would hide its shape."""
+    if isinstance(value, dict):
+        return {key: _as_json(own) for key, own in value.items() if own is not None}
+    if isinstance(value, list):
+        return list(map(_as_json, value))
+    return value.isoformat() if isinstance(value, date) else value

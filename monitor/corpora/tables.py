@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
@@ -78,14 +78,10 @@ def _entries(path: Path, parser: RecordParser, notes: list[str], times: list[str
 
 
 def record_maker(
-    path: Path, unit: str, header: list[str], parser: RecordParser, nested: Collection[str] = ()
+    path: Path, unit: str, header: list[str], parser: RecordParser
 ) -> Callable[[int, Sequence[Any]], Record | BadRow]:
-    """What turns the row at a place into a record. Cells in the `nested` columns need not be text."""
-    columns = Counter(header)
-    sources = {
-        field: [name for name in names if name not in nested]
-        for field, names in parser.sources(tuple(header)).items()
-    }
+    """What turns the row at a place into a record."""
+    sources, columns = parser.sources(tuple(header)), Counter(header)
     for name in chain(*sources.values()):
         if columns[name] > 1:
             raise MonitorError(f'{path}: two columns are named "{name}". Rename or remove one.')
@@ -104,11 +100,6 @@ def record_maker(
         return BadRow("total_row") if is_total else record
 
     return make
-
-
-def usual_columns() -> str:
-    users, texts = (", ".join(USUAL_NAMES[name][:3]) for name in ("user", "text"))
-    return f"a column of users ({users}, ...) and one of texts ({texts}, ...)"
 
 
 def _is_wordless(record: dict[str, str], columns: list[str]) -> bool:
@@ -133,9 +124,10 @@ def _find_header(path: Path, head: list[str], parser: RecordParser) -> tuple[int
             header = next(csv.reader([line[:MAX_RECORD_BYTES]], delimiter=delimiter, skipinitialspace=True))
             if parser.knows_header(tuple(header)):
                 return above, delimiter, header
+    users, texts = (", ".join(USUAL_NAMES[name][:3]) for name in ("user", "text"))
     raise NoWritings(
         path,
-        f"no header names {usual_columns()}",
+        f"no header names a column of users ({users}, ...) and one of texts ({texts}, ...)",
         "Add a header, or name the columns with --field user=COLUMN --field text=COLUMN.",
     )
 

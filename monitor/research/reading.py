@@ -24,7 +24,7 @@ def read(
 ) -> Corpus:
     """Read a file, a folder, or a pandas or polars data frame with a row for each writing.
 
-    A frame is read as its CSV file would be. `truth` gives the labels, as a path, a frame or a dict, where
+    A frame is read as its own file would be. `truth` gives the labels, as a path, a frame or a dict, where
     they are in no `label` column and in no truth file nearby. `fields` names columns that are not recognised,
     as in `{"user": "account"}`. What was skipped goes to `note`, which by default logs a warning.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from monitor.arguments import PathLike, as_path, as_whole, wrong
+from monitor.arguments import PathLike, as_whole, wrong
 from monitor.corpora.corpus import Corpus
 from monitor.errors import MonitorError
 from monitor.evaluation import replay as replaying
@@ -75,7 +75,7 @@ def replay(
     costs = Costs.checked(base_rate, false_alert_cost, miss_cost)
     model_file = None if model is None else _model_file(model, costs, trust_code)
     # A mistyped phrase is refused before the long part.
-    load_screen(acute := None if acute is None else os.fspath(as_path(acute, "acute")))
+    load_screen(acute := os.fspath(acute) if isinstance(acute, os.PathLike) else acute)
 
     source, learned = opened(corpus, truth, fields, platform), None
     if hold:

@@ -3,12 +3,14 @@
 import json
 from datetime import UTC, datetime
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
 import monitor
 from monitor import MonitorError
+from tests.platforms import samples
 
 CSV = """\
 Author,Body,Created At,ID,Label
@@ -28,6 +30,7 @@ LOADERS = {
         path, dtype={"Author": "category", "Label": "category"}
     ),
     "pandas with an index": lambda path: pd.read_csv(path, index_col="Author"),
+    "pandas with arrays": lambda path: pd.read_csv(path).assign(vector=[np.zeros(2)] * 5 + [None]),
     "polars": pl.read_csv,
     "polars with dates": lambda path: pl.read_csv(path, try_parse_dates=True),
     "lazy polars": pl.scan_csv,
@@ -72,6 +75,13 @@ def test_nested_records_and_mapped_fields(load, tmp_path):
     assert content(load(path), fields=fields) == content(path, fields=fields)
 
 
+@pytest.mark.parametrize("load", [lambda path: pd.read_json(path, lines=True, dtype=False), pl.read_ndjson])
+@pytest.mark.parametrize("cases", [samples.BLUESKY[:10], samples.MASTODON[:5], samples.X[16:17]])
+def test_a_platforms_own_records(load, cases, tmp_path):
+    path = saved(tmp_path, "\n".join(json.dumps(record) for record, *_ in cases), "feed.jsonl")
+    assert content(load(path)) == content(path) != ([], {})
+
+
 @pytest.mark.parametrize(
     "truth",
     [
@@ -99,7 +109,7 @@ ONE = {"user": ["a"], "text": ["Hi"]}
 @pytest.mark.parametrize(
     ("frame", "truth", "message"),
     [
-        (pd.DataFrame({"who": [1], "what": ["Hi"]}), None, r"give fields=\{'user': 'COLUMN', 'text'"),
+        (pd.DataFrame({"who": [1], "what": ["Hi"]}), None, r"no user.*with fields=\{'user': 'PATH', 'text'"),
         (pd.DataFrame([["a", "b", "c"]], columns=["user", "text", "text"]), None, "two columns"),
         (pd.DataFrame({"user": [1234567890123456789, None], "text": "Hi"}), None, "row 0.*rounded"),
         (pd.DataFrame({"user": "a", "text": ["x", "y"], "label": [0, 1]}), None, "row 1.*both labels"),
