@@ -9,11 +9,14 @@ import typer
 from monitor.cli.corpus_options import Fields, PlatformName, field_mapping
 from monitor.cli.measure_options import (
     Deadlines,
+    FigureFormat,
+    Figures,
     Format,
     Protocol,
     Quotes,
     WithIntervals,
     check_format,
+    note_figures,
     note_report,
 )
 from monitor.cli.options import AsJson, Seed
@@ -61,6 +64,8 @@ def compare(
         Path | None, typer.Option(metavar="FILE", help="Write a self-contained HTML page for each protocol.")
     ] = None,
     quotes: Quotes = True,
+    figures: Figures = None,
+    figure_format: FigureFormat = "png",
     form: Format = "text",
     as_json: AsJson = False,
 ) -> None:
@@ -73,7 +78,7 @@ def compare(
     protocols = list(dict.fromkeys(protocols or ["writing"]))
     reports = _report_paths(report, protocols)
     for corpus_path in (train_path, test_path):
-        check_outputs([*reports.values()], None, corpus_path, inputs=[train_truth, test_truth])
+        check_outputs([*reports.values()], figures, corpus_path, inputs=[train_truth, test_truth])
     chosen, baseline = choose_recipes(recipes, against)
     plan = Plan(policies or (), protocols, rank_by, baseline, deadlines or (), intervals)
     with progress_bars() as progress:
@@ -94,6 +99,11 @@ def compare(
     for protocol, path in reports.items():
         results[protocol].write_report(path, quotes=quotes)
         note_report(path, quotes)
+    if figures:
+        for protocol, result in results.items():
+            note_figures(
+                result.save_figures(figures / protocol if len(results) > 1 else figures, figure_format)
+            )
 
 
 def _report_paths(report: Path | None, protocols: list[Protocol]) -> dict[Protocol, Path]:

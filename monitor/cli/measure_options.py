@@ -23,6 +23,10 @@ Format = Annotated[
         help="How to print tables. CSV has every digit, and stacks several tables with a column `table`.",
     ),
 ]
+Figures = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Write each of the report's figures there, as a file.")
+]
+FigureFormat = Annotated[Literal["png", "svg", "pdf"], typer.Option(help="What --figures writes.")]
 Quotes = Annotated[bool, typer.Option(help="Whether the report shows users' ids and words.")]
 
 
@@ -31,10 +35,12 @@ def check_format(form: tables.Format, as_json: bool) -> None:
         raise MonitorError(f"--json and --format {form} each choose the output. Give one of them.")
 
 
-def short_name(corpus: Path) -> Path:
-    """A report names its corpus, but not the folders far above it."""
-    return Path(*corpus.parts[-2:])
+def note_figures(paths: list[Path]) -> None:
+    note(f"Wrote {len(paths)} figures to {paths[0].parent}.")
 
 
 def note_report(path: Path, quotes: bool) -> None:
-    note(f"Wrote the report to {path}." + (" It quotes users: guard it like the corpus." if quotes else ""))
+    note(
+        f"Wrote the report to {path}."
+        + (" It can name and quote users: guard it like the corpus." if quotes else "")
+    )

@@ -9,7 +9,17 @@ import typer
 
 from monitor.cli import replay_options as own
 from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, TruthPath, open_corpus
-from monitor.cli.measure_options import Deadlines, Format, Quotes, WithIntervals, check_format, note_report
+from monitor.cli.measure_options import (
+    Deadlines,
+    FigureFormat,
+    Figures,
+    Format,
+    Quotes,
+    WithIntervals,
+    check_format,
+    note_figures,
+    note_report,
+)
 from monitor.cli.options import (
     Acute,
     AsJson,
@@ -71,6 +81,8 @@ class Replay:
     trajectories: own.Trajectories = None
     report: own.Report = None
     quotes: Quotes = True
+    figures: Figures = None
+    figure_format: FigureFormat = "png"
     form: Format = "text"
     as_json: AsJson = False
 
@@ -78,6 +90,7 @@ class Replay:
         self._check_options()
         outputs = [self.decisions, self.by_k, self.trajectories, self.report, self.out]
         check_outputs(outputs, self.submission, self.corpus_path, inputs=[self.model, self.truth])
+        check_outputs([], self.figures, self.corpus_path, inputs=outputs)
 
         from monitor.research.replaying import replay
 
@@ -85,15 +98,17 @@ class Replay:
         options = {name: getattr(self, name) for name in _PASSED_ON}
         with progress_bars() as progress:
             result = replay(corpus=reader, hold=bool(self.report), progress=progress, note=note, **options)
-        if not result.results and (self.report or self.by_k):
+        if not result.results and (self.report or self.figures or self.by_k):
             raise MonitorError(
-                f"{self.corpus_path}: found no labels for --by-k or --report. Give --truth FILE."
+                f"{self.corpus_path}: found no labels for --by-k, --figures or --report. Give --truth FILE."
             )
         self._write_files(result)
         self._print(result)
         if self.report:
             result.write_report(self.report, quotes=self.quotes)
             note_report(self.report, self.quotes)
+        if self.figures:
+            note_figures(result.save_figures(self.figures, self.figure_format))
 
     def _check_options(self) -> None:
         check_format(self.form, self.as_json)

@@ -1,14 +1,28 @@
-"""`monitor score`: measure anyone's run."""
+"""`monitor score`: measure anyone's runs."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.measure_options import Deadlines, WithIntervals
+from monitor.cli.measure_options import (
+    Deadlines,
+    FigureFormat,
+    Figures,
+    Format,
+    Quotes,
+    WithIntervals,
+    check_format,
+    note_figures,
+    note_report,
+)
 from monitor.cli.options import AsJson
+from monitor.cli.outputs import check_outputs
 from monitor.cli.terminal import note
 from monitor.errors import MonitorError
+
+if TYPE_CHECKING:
+    from monitor.evaluation.results import Results
 
 commands = typer.Typer()
 
@@ -16,75 +30,132 @@ commands = typer.Typer()
 @commands.command()
 def score(
     decisions: Annotated[
-        Path,
+        list[Path],
         typer.Argument(
-            metavar="DECISIONS",
-            help="Lines of `user 0|1 k`, alerts or decisions in JSON, a folder of ten chunk files, "
-            "or a ranking: one user a line, riskiest first.",
+            metavar="DECISIONS...",
+            help="Each is a run: lines of `user 0|1 k`, alerts or decisions in JSON, a folder of ten chunk "
+            "files, or a ranking: one user a line, riskiest first.",
         ),
     ],
     truth: Annotated[Path, typer.Option(metavar="FILE", help="Lines of `user 0|1`.")],
     counts: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Each user's count of writings, for a run made in chunks."),
+        typer.Option(metavar="FILE", help="Each user's count of writings, for runs made in chunks."),
     ] = None,
     against: Annotated[
-        Path | None, typer.Option(metavar="DECISIONS", help="A second run, for a paired comparison.")
+        Path | None,
+        typer.Option(metavar="DECISIONS", help="The run to test the others against. [default: the best]"),
     ] = None,
+    rank_by: Annotated[
+        str, typer.Option(metavar="MEASURE", help="The column to sort and test by.")
+    ] = "ERDE@50",
     deadlines: Deadlines = None,
     intervals: WithIntervals = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a self-contained HTML page.")
+    ] = None,
+    quotes: Quotes = True,
+    figures: Figures = None,
+    figure_format: FigureFormat = "png",
+    form: Format = "text",
     as_json: AsJson = False,
 ) -> None:
-    """Measure a run's decisions or ranking against the truth."""
+    """Measure runs against the truth. Several are ranked, with corrected paired tests."""
     from monitor.cli import tables
+    from monitor.corpora.corpus import Corpus
     from monitor.corpora.user_lists import read_truth
-    from monitor.evaluation.bootstrap import paired
-    from monitor.evaluation.results import evaluate, with_usual
+    from monitor.evaluation.comparison import Plan, best_first
+    from monitor.evaluation.paired_tests import paired_tests
+    from monitor.evaluation.results import evaluate
     from monitor.evaluation.run_files import is_ranking, read_runs
 
+    check_format(form, as_json)
+    plan = Plan(rank_by=rank_by, deadlines=deadlines or ())
+    # A run that is named twice, as by a pattern and by --against, is one run.
+    by_file: dict[Path, Path] = {}
+    paths = list(
+        dict.fromkeys(by_file.setdefault(own.resolve(), own) for own in [*decisions, against] if own)
+    )
+    against = against and by_file[against.resolve()]
+    check_outputs([report], figures, truth, inputs=[*paths, counts])
     labels = read_truth(truth)
     if not labels:
         raise MonitorError(f"{truth}: it holds no labels. Each line is a user id and a label.")
-    if is_ranking(decisions):
-        if counts or against or deadlines or intervals:
-            raise MonitorError(f"{decisions} is a ranking, which takes only --truth and --json.")
-        _score_ranking(decisions, labels, as_json)
+    if rankings := list(filter(is_ranking, paths)):
+        if rankings != paths or counts or against or deadlines or intervals or report or figures:
+            raise MonitorError(
+                f"{rankings[0]} is a ranking, so give only other rankings, --truth, --format and --json."
+            )
+        _score_rankings(rankings, labels, form, as_json)
         return
 
     notes: list[str] = []
-    runs, counts = read_runs([decisions, against] if against else [decisions], truth, labels, counts, notes)
-    for line in dict.fromkeys(notes):
+    runs, counts = read_runs(paths, truth, labels, counts, notes)
+    for line in (notes := list(dict.fromkeys(notes))):
         note(line)
+    if not counts and not as_json:
+        note("The trivial rows decide after each writing. For runs made in chunks, give --counts FILE.")
 
-    results = evaluate(labels, runs, deadlines or (), intervals)
-    ours, theirs = results.rows[:2]
-    differences = (
-        paired(results.labels, ours.delays, theirs.delays, with_usual(deadlines or ())) if against else {}
-    )
+    are_several = len(decisions) > 1
+    runs = best_first(labels, runs, plan) if are_several else runs
+    results = evaluate(labels, runs, plan.deadlines, intervals)
+    pairs = [(row.name, str(against)) for row in results.rows if row.name != str(against)] if against else []
+    tests = paired_tests(results, plan.rank_by, pairs) if are_several or report or figures else None
+    if not (are_several and tests):
+        _print_one(results, bool(against), form, as_json)
+    elif as_json:
+        tables.print_json(results.as_json() | {"ranked_by": plan.rank_by, "paired_tests": tests.rows()})
+    else:
+        tables.print_tables([tests.beside(results)], form)
+
+    if report:
+        from monitor.evaluation.report.page import write_report
+
+        title = f"{len(runs)} runs" if len(runs) > 1 else paths[0].name
+        title += f", scored against {truth.name}"
+        write_report(report, Corpus([], labels, notes), runs, title, plan.deadlines, quotes, tests)
+        note_report(report, quotes)
+    if figures and tests:
+        from monitor.evaluation.report.figures import save_figures
+
+        note_figures(save_figures(figures, results, runs, figure_format, tests))
+
+
+def _print_one(results: "Results", has_rival: bool, form: Format, as_json: bool) -> None:
+    """The first run, and its difference from the second in every measure."""
+    from monitor.cli import tables
+    from monitor.evaluation.bootstrap import paired
+    from monitor.evaluation.results import shown
+    from monitor.tables import Table
+
+    ours, theirs = results.rows[0], results.rows[-3]
+    gaps = paired(results.labels, ours.delays, theirs.delays, results.deadlines) if has_rival else {}
+    by_measure = {name: gap._asdict() for name, gap in gaps.items()}
     if as_json:
-        comparison = {name: difference._asdict() for name, difference in differences.items()}
-        tables.print_json(ours.as_json() | ({"against": comparison} if against else {}))
+        tables.print_json(ours.as_json() | ({"against": by_measure} if gaps else {}))
         return
-    if not counts:
-        note(
-            "The trivial rows decide after each writing. If this run was made in chunks, give --counts FILE."
-        )
-    tables.print_results(results)
-    if against:
-        print()
-        tables.print_differences(ours.name, theirs.name, differences)
+    lines = [["", "difference", "95% from", "to", "p"]] + [
+        [name, *(shown(name, value, sign="+") for value in (gap, low, high)), shown("p", p)]
+        for name, (gap, low, high, p) in gaps.items()
+    ]
+    rows = [{"measure": name, **gap} for name, gap in by_measure.items()]
+    caption = f"{ours.name} minus {theirs.name}, on the same resampled users:"
+    differences = [Table.of_rows("differences", rows, caption, lines=lines)] if gaps else []
+    tables.print_tables([results.table(), *differences], form)
 
 
-def _score_ranking(path: Path, labels: dict[str, bool], as_json: bool) -> None:
+def _score_rankings(paths: list[Path], labels: dict[str, bool], form: Format, as_json: bool) -> None:
     from monitor.cli import tables
     from monitor.evaluation.ranking import measure_ranking
     from monitor.evaluation.run_files import read_ranking
+    from monitor.evaluation.tables import rankings_table
 
     notes: list[str] = []
-    figures = measure_ranking(read_ranking(path, labels, notes), labels)
+    measured = {str(path): measure_ranking(read_ranking(path, labels, notes), labels) for path in paths}
+    measured = dict(sorted(measured.items(), key=lambda own: -own[1]["NDCG@100"]))
     for line in notes:
         note(line)
     if as_json:
-        tables.print_json(figures)
+        tables.print_json({"runs": measured} if len(paths) > 1 else measured[str(paths[0])])
     else:
-        tables.print_rankings({path.name: figures})
+        tables.print_tables([rankings_table(measured, "run")], form)

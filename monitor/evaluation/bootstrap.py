@@ -33,7 +33,7 @@ class Difference(NamedTuple):
 
 
 def intervals(labels: Bools, delays: Ints, deadlines: Sequence[int] = DEADLINES) -> dict[str, Interval]:
-    return {name: _interval(values) for name, values in _resampled(labels, delays, deadlines).items()}
+    return {name: _interval(values) for name, values in resampled(labels, delays, deadlines).items()}
 
 
 def paired(
@@ -41,18 +41,22 @@ def paired(
 ) -> dict[str, Difference]:
     """Compare two runs on the same resamples, so that what users share between them cancels."""
     observed = measure(labels, np.stack([delays, other]), deadlines)
-    ours, theirs = _resampled(labels, delays, deadlines), _resampled(labels, other, deadlines)
-    differences = {}
-    for name, (first, second) in observed.items():
-        gaps = ours[name] - theirs[name]
-        gaps = gaps[~np.isnan(gaps)]
-        smaller_side = int(min((gaps <= 0).sum(), (gaps >= 0).sum()))
-        p = min(1.0, 2 * (smaller_side + 1) / (len(gaps) + 1)) if len(gaps) else np.nan
-        differences[name] = Difference(float(first - second), *_interval(gaps), p)
-    return differences
+    ours, theirs = resampled(labels, delays, deadlines), resampled(labels, other, deadlines)
+    return {
+        name: difference(first - second, ours[name] - theirs[name])
+        for name, (first, second) in observed.items()
+    }
 
 
-def _resampled(labels: Bools, delays: Ints, deadlines: Sequence[int]) -> dict[str, Floats]:
+def difference(observed: float, gaps: Floats) -> Difference:
+    """`gaps` has the same difference in each resample."""
+    gaps = gaps[~np.isnan(gaps)]
+    smaller_side = int(min((gaps <= 0).sum(), (gaps >= 0).sum()))
+    p = min(1.0, 2 * (smaller_side + 1) / (len(gaps) + 1)) if len(gaps) else np.nan
+    return Difference(float(observed), *_interval(gaps), p)
+
+
+def resampled(labels: Bools, delays: Ints, deadlines: Sequence[int]) -> dict[str, Floats]:
     """Each class is resampled by itself, which keeps ERDE's cost of a false alert as it is.
 
     The seed is fixed: every run on the same labels meets the same resamples.

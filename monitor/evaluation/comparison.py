@@ -1,10 +1,9 @@
 """Several recipes, trained on one corpus and ranked on another."""
 
-import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from monitor.evaluation import bootstrap
 from monitor.evaluation.measures import measure
 from monitor.evaluation.replay import Replayed, as_protocol, remarks, replayed
 from monitor.evaluation.results import Results, evaluate, with_usual
+from monitor.evaluation.runs import Run
 from monitor.evaluation.tracing import trace
 from monitor.model_file import ModelFile
 from monitor.policies.base import DecisionProtocol
@@ -23,7 +23,8 @@ from monitor.policies.names import DEFAULT_POLICY, PolicyName
 from monitor.progress import Progress, silent
 
 DEFAULT_POLICIES = (DEFAULT_POLICY, "paper")
-LOWER_IS_BETTER = ("ERDE", "latency")
+
+AnyRun = TypeVar("AnyRun", bound=Run)
 
 
 @dataclass
@@ -155,13 +156,14 @@ def _shared_users(train: Corpus, test: Corpus) -> set[str]:
     return {one.user for one in test.writings if (one.user, one.text) in taught}
 
 
+def best_first(truth: Mapping[str, bool], runs: Sequence[AnyRun], plan: Plan) -> list[AnyRun]:
+    """Ties keep their order."""
+    badness = {row.name: row.badness(plan.rank_by) for row in evaluate(truth, runs, plan.deadlines).rows}
+    return sorted(runs, key=lambda run: badness[run.name])
+
+
 def ranked(truth: Mapping[str, bool], runs: Sequence[Replayed], plan: Plan) -> Ranked:
-    """Ties keep their order, and a run whose figure is undefined comes last."""
-    sign = 1 if plan.rank_by.startswith(LOWER_IS_BETTER) else -1
-    figures = {
-        row.name: sign * row.figures[plan.rank_by] for row in evaluate(truth, runs, plan.deadlines).rows
-    }
-    runs = sorted(runs, key=lambda run: math.inf if math.isnan(figures[run.name]) else figures[run.name])
+    runs = best_first(truth, runs, plan)
     results = evaluate(truth, runs, plan.deadlines, plan.intervals)
     return Ranked(
         runs, results, _differences(results, plan.baseline, plan.deadlines) if plan.baseline else {}

@@ -32,6 +32,11 @@ class Row:
     controls_alerted: float
     intervals: dict[str, bootstrap.Interval]
 
+    def badness(self, measure_name: str) -> float:
+        """Sorts the best run first, and one whose figure is undefined last."""
+        value = self.figures[measure_name]
+        return math.inf if math.isnan(value) else value if lower_is_better(measure_name) else -value
+
     def as_json(self) -> dict[str, Any]:
         bounds = {name: list(interval) for name, interval in self.intervals.items()}
         return self.figures | ({"intervals": bounds} if bounds else {})
@@ -111,6 +116,10 @@ def evaluate(
 def with_usual(deadlines: int | Iterable[int] | None) -> list[int]:
     given = as_list(deadlines, Integral, "deadlines", "whole numbers of writings, such as [10, 100]")
     return sorted({*DEADLINES, *(as_whole(own, "A deadline", least=1) for own in given)})
+
+
+def lower_is_better(measure_name: str) -> bool:
+    return measure_name.startswith(("ERDE", "latency", CONTROLS_ALERTED))
 
 
 def shown(measure_name: str, value: float, sign: str = "") -> str:

@@ -1,7 +1,9 @@
 """Runs on disk: the lab's decisions, chunk and ranking files, and our alerts."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from monitor.corpora.user_lists import read_counts, read_user_list, to_whole, us
 from monitor.errors import MonitorError
 from monitor.evaluation.chunks import cut, official_k, short_history_note
 from monitor.evaluation.decisions import NO_RISK, RISK, WAIT, read_json_run, to_code
-from monitor.evaluation.runs import Run, aligned
+from monitor.evaluation.runs import Decided, Run, aligned
 from monitor.evaluation.trajectories import Trajectories
 from monitor.messages import SPACES
 from monitor.policies.base import CHUNKS
@@ -37,7 +39,13 @@ def read_runs(
     if folders and not counts_file and (counts_file := find_counts(*folders, truth_file.parent)):
         notes.append(f"Counts of writings are from {counts_file}.")
     counts = read_counts(counts_file) if counts_file else None
-    return [read_run(path, truth, counts, notes) for path in paths], counts_file
+    runs = [read_run(path, truth, counts, notes) for path in paths]
+    if len(by_protocol := {run.protocol: run.name for run in runs}) > 1:
+        raise MonitorError(
+            f"{by_protocol['chunk']} decides in chunks, and {by_protocol['writing']} after each writing. "
+            "Runs under different protocols do not compare: score them apart."
+        )
+    return runs, counts_file
 
 
 def read_run(
@@ -48,19 +56,23 @@ def read_run(
     if path.is_dir():
         if counts is None:
             raise MonitorError(f"{path}: chunk files need each user's count of writings. Give --counts FILE.")
-        delays, complete = _read_chunks(path, official, truth), True
+        (delays, decided), complete = _read_chunks(path, official, truth), True
     elif (head := _head(path)) and not _JSON_START.match(head):
         shape = "a user id, a decision (0 or 1) and k"
-        delays, complete = read_user_list(path, shape, ["decision", "k"], _to_delay), True
+        lines, complete = read_user_list(path, shape, ["decision", "k"], _to_decision), True
+        delays = {user: k * alerted for user, (alerted, k) in lines.items()}
+        decided = {user: _decided_at(k, official.get(user)) for user, (_, k) in lines.items() if k}
     else:
         if not head:
             notes.append(f"{path} is empty, so no user was alerted.")
         delays, complete, counts = read_json_run(path, notes), False, None
+        decided = {user: Decided(k) for user, k in delays.items() if k}
 
     _note_strangers(path, delays, truth, notes)
     if complete and (undecided := [user for user in truth if user not in delays]):
         notes.append(
-            f"{counted(len(undecided), 'user')} with no decision, taken as no alert: {some_of(undecided)}."
+            f"{path}: {counted(len(undecided), 'user')} with no decision, taken as no alert: "
+            f"{some_of(undecided)}."
         )
     if counts is not None and not all(
         k in official.get(user, ()) for user, k in delays.items() if k and user in truth
@@ -70,8 +82,10 @@ def read_run(
         )
         counts = None
     if counts is None:
-        return Run(str(path), "writing", delays, dict.fromkeys(truth, 1))
-    return Run(str(path), "chunk", delays, {user: ks[0] for user, ks in official.items()})
+        return Run(str(path), "writing", delays, dict.fromkeys(truth, 1), decided=decided)
+    waited = {user: Decided(ks[-1], CHUNKS) for user, ks in official.items()}
+    earliest = {user: ks[0] for user, ks in official.items()}
+    return Run(str(path), "chunk", delays, earliest, decided=waited | decided)
 
 
 def is_chunked(path: Path) -> bool:
@@ -140,8 +154,9 @@ def _official(counts: Mapping[str, int], truth: Mapping[str, bool], notes: list[
 
 def _read_chunks(
     folder: Path, official: Mapping[str, list[int]], truth: Mapping[str, bool]
-) -> dict[str, int]:
+) -> tuple[dict[str, int], dict[str, Decided]]:
     delays: dict[str, int] = {}
+    decided: dict[str, Decided] = {}
     for chunk, path in enumerate(_chunk_files(folder)):
         codes = read_user_list(path, "a user id and 0 (wait), 1 (risk) or 2 (no risk)", ["decision"], to_code)
         for user, code in codes.items():
@@ -150,7 +165,9 @@ def _read_chunks(
                 if alerted and user not in official:
                     raise MonitorError(f"{path}: {user} has no count of writings. Give this run's --counts.")
                 delays[user] = official[user][chunk] if alerted else 0
-    return delays
+                if user in official:
+                    decided[user] = Decided(official[user][chunk], chunk + 1)
+    return delays, decided
 
 
 def _chunk_files(folder: Path) -> list[Path]:
@@ -168,13 +185,20 @@ def _chunk_files(folder: Path) -> list[Path]:
     return [files[chunk] for chunk in sorted(files)]
 
 
-def _to_delay(decision: str, k: str) -> int:
+def _to_decision(decision: str, k: str) -> tuple[bool, int]:
+    """Whether it is an alert, and its k. No measure needs a negative's k, so one that is no number is 0."""
     # Some runs keep the chunk files' code for no risk.
     if to_code(decision) != RISK:
-        return 0
+        with suppress(ValueError):
+            return False, to_whole("k", k)
+        return False, 0
     if not (delay := to_whole("k", k)):
         raise ValueError("an alert at k = 0 comes before any writing; k counts from 1")
-    return delay
+    return True, delay
+
+
+def _decided_at(k: int, official: list[int] | None) -> Decided:
+    return Decided(k, min(bisect_left(official, k) + 1, CHUNKS) if official else 0)
 
 
 def _head(path: Path) -> str:

@@ -1,12 +1,21 @@
 """One system's decisions, whoever made them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from monitor.arrays import Ints
 from monitor.policies.base import DecisionProtocol
+
+
+class Decided(NamedTuple):
+    """When a user's decision fell, whichever way it went."""
+
+    k: int
+    chunk: int = 0
+    """0 under the writing protocol."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +26,8 @@ class Run:
     """The k of each user's first alert. It is 0, or absent, where there was none."""
     earliest: Mapping[str, int]
     """The k at which each user could first have been alerted, which is what alerting everyone is charged."""
+    decided: Mapping[str, Decided] = field(default_factory=dict, kw_only=True)
+    """For a run from a file, as far as the file tells."""
 
 
 def aligned(delays: Mapping[str, int], users: Iterable[str]) -> Ints:

@@ -123,4 +123,6 @@ def as_result(
         corpus=corpus,
         results=results,
         differences=differences_table(pairs, caption) if pairs else None,
+        rank_by=compared.plan.rank_by,
+        pairs=list(pairs),
     )

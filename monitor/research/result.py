@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from monitor.arguments import PathLike, as_path
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.read import CorpusReader
 from monitor.errors import MonitorError
 from monitor.evaluation import tables
+from monitor.evaluation.paired_tests import Pair, PairedTests, paired_tests
 from monitor.evaluation.ranking import rankings
 from monitor.evaluation.replay import Replayed
 from monitor.evaluation.results import Results
 from monitor.model_file import ModelFile
 from monitor.tables import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -32,6 +38,9 @@ class Result(Table):
     """From `compare` with `against`: each run's paired differences from that recipe's."""
     learned: ModelFile | None = None
     """From `replay` with `learn`: the last version."""
+    rank_by: str = "ERDE@50"
+    pairs: Sequence[Pair] = ()
+    """The runs that the report tests against each other. With none, it tests each against the best."""
 
     @classmethod
     def of(cls, table: Table, **parts: Any) -> "Result":
@@ -66,7 +75,26 @@ class Result(Table):
 
         deadlines = self._measured().deadlines
         corpus = self.corpus if isinstance(self.corpus, Corpus) else self.corpus.whole()
-        write_report(as_path(path), corpus, self.runs, title or self.title, deadlines, quotes)
+        write_report(as_path(path), corpus, self.runs, title or self.title, deadlines, quotes, self._tests)
+
+    def plot(self, name: str = "ERDE@50", run: str | None = None) -> "Figure":
+        """A matplotlib figure: a measure by k, or a chart of the report, such as "paired-tests".
+
+        A chart of one run, such as "calibration", is of `run`, or else of the first.
+        """
+        from monitor.evaluation.report.figures import figure
+
+        return figure(name, self._measured(), self.runs, run, lambda: self._tests)
+
+    def save_figures(self, folder: PathLike, format: str = "png") -> list[Path]:
+        """Write every chart of the report to a file of its own, as png, svg or pdf."""
+        from monitor.evaluation.report.figures import save_figures
+
+        return save_figures(as_path(folder), self._measured(), self.runs, format, self._tests)
+
+    @cached_property
+    def _tests(self) -> PairedTests:
+        return paired_tests(self._measured(), self.rank_by, self.pairs)
 
     def _measured(self) -> Results:
         if self.results is None:

@@ -60,7 +60,9 @@ def test_text_stays_text_and_nothing_is_loaded(page, corpus, runs, tmp_path):
     assert not page.locator("#run-1").is_visible()
     assert page.locator("#run-2 h4 bdi").first.inner_text().startswith(MARKUP)
     assert page.locator("#run-2 blockquote bdi").first.inner_text().startswith(MARKUP)
-    assert page.locator("figure svg:visible").count() == 9
+    assert page.locator("figure svg:visible").count() == 13
+    assert page.locator("#hardest bdi").first.inner_text().startswith(MARKUP)
+    assert page.locator("#tests").inner_text().count(MARKUP) == 1
     assert (requests, complaints) == ([path.as_uri()], [])
 
     rows = evaluate(corpus.labels, runs).rows

@@ -1,5 +1,6 @@
 """`monitor score`, on a run small enough to work by hand."""
 
+import csv
 import json
 import math
 
@@ -126,3 +127,51 @@ def test_faulty_chunk_folders(folder):
     put(chunks / "OTHER_7.txt", "")
     with pytest.raises(MonitorError, match="several runs: ORG, OTHER"):
         read_run(chunks, TRUTH, COUNTS, [])
+
+
+def test_several_runs_are_ranked_in_one_table_with_their_tests(score, folder):
+    put(folder / "best.txt", "early 1 1\nlate 1 1\nmissed 1 1\n")
+    put(folder / "silent.jsonl", "")
+    runs = ["silent.jsonl", "run.txt", "best.txt", "./run.txt"]
+    found = json.loads(score(*runs, "--json").stdout)
+    assert list(found["runs"]) == ["best.txt", "run.txt", "silent.jsonl", "alert everyone", "alert no one"]
+    test = next(own for own in found["paired_tests"] if (own["run"], own["measure"]) == ("run.txt", "F1"))
+    assert (test["against"], test["difference"]) == ("best.txt", pytest.approx(-1 / 3))
+    assert test["p"] < test["corrected_p"]
+
+    options = ["--against", "run.txt", "--rank-by", "latency", "--intervals"]
+    rows = list(csv.DictReader(score(*runs, *options, "--format", "csv").stdout.splitlines()))
+    assert [row["difference"] for row in rows] == ["-55.0", "", "", "-55.0", ""]
+    assert score(*runs, *options).stdout.splitlines()[3].split()[-2] == "-55"
+
+
+def test_several_rankings_are_ranked_and_mix_with_no_decisions(score, folder):
+    put(folder / "poor.txt", "false\ncalm\nearly\n")
+    put(folder / "good.txt", "early\nlate\nmissed\n")
+    assert list(json.loads(score("poor.txt", "good.txt", "--json").stdout)["runs"]) == [
+        "good.txt",
+        "poor.txt",
+    ]
+    assert "good.txt is a ranking" in score("run.txt", "good.txt", ok=False).stderr
+
+
+def test_decisions_of_no_risk_keep_their_time(folder):
+    from_chunks = read_run(folder / "chunks", TRUTH, COUNTS, []).decided
+    assert from_chunks == {
+        **{"early": (5, 1), "late": (107, 10), "missed": (6, 2)},
+        **{"false": (6, 3), "calm": (10, 10), "short": (4, 10)},
+    }
+    put(folder / "global.txt", "early 1 5\nlate 1 107\nmissed 0 6\nfalse 1 6\ncalm 0 -\n")
+    assert read_run(folder / "global.txt", TRUTH, COUNTS, []).decided == from_chunks
+
+
+def test_the_report_and_figures_of_outside_runs(score, folder):
+    runs = ["chunks", "run.txt", "--counts", "sizes.txt"]
+    assert "is an input" in score(*runs, "--report", "run.txt", ok=False).stderr
+    score(*runs, "--report", "r.html", "--figures", "figures", "--figure-format", "svg")
+    page = (folder / "r.html").read_text()
+    assert "Missed by every run: 1 of 3. By none: 2." in page and "<bdi>missed</bdi>" in page
+    assert len(list((folder / "figures").glob("*.svg"))) == page.count("<figure") == 11
+    assert "run.txt" in (folder / "figures" / "chunks-to-decision.svg").read_text()
+    score(*runs, "--report", "r.html", "--no-quotes")
+    assert "<bdi>" not in (folder / "r.html").read_text()

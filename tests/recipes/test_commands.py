@@ -127,16 +127,16 @@ def test_compare_prints_a_table_and_writes_a_report(splits, tmp_path):
     assert scores == sorted(scores, reverse=True) and "alert no one" in shown and "Minus gpl" in shown
     page = (tmp_path / "r.html").read_text()
     assert "bow paper" in page and "gpl paper" in page and "invented-2" not in page
-    assert "rule decides, not the risk" in page and "Black:" not in page and "Only the table" not in page
+    assert "rule decides, not the risk" in page and "Black:" not in page
 
 
-def test_a_report_on_many_runs_lists_all_and_draws_the_first(splits, tmp_path, monkeypatch):
-    monkeypatch.setattr("monitor.evaluation.report.charts.MOST_RUNS_DRAWN", 1)
+def test_a_report_on_many_runs_lists_all_and_colours_the_first(splits, tmp_path, monkeypatch):
+    monkeypatch.setattr("monitor.evaluation.report.drawing.MOST_RUNS_COLOURED", 1)
     protocols = ["--protocol=chunk", "--protocol=writing"]
     monitor("compare", *splits, "--recipe=ss3", *protocols, "--report", tmp_path / "r.html")
     for protocol in ("chunk", "writing"):
-        table, legend = (tmp_path / f"r-{protocol}.html").read_text().split("<h2>")[1:3]
-        assert (table.count("ss3 "), legend.count("ss3 ")) == (2, 1) and "Only the table" in legend
+        _, table, _, lines, *_ = (tmp_path / f"r-{protocol}.html").read_text().split("<h2>")
+        assert table.count("ss3 ") == 2 and "#0072b2" in lines and "#d55e00" not in lines
 
 
 def test_compare_warns_of_shared_users_and_goes_on_past_a_recipe_that_cannot_learn(splits, tmp_path):

@@ -1,10 +1,14 @@
 """The numbers behind the report's charts."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints
+from monitor.evaluation.replay import Replayed
+from monitor.evaluation.results import Results
+from monitor.evaluation.runs import Decided, Run
 from monitor.evaluation.trajectories import Trajectories
 
 POINTS = 70
@@ -35,6 +39,20 @@ def stopped_at(delays: Ints, steps: Ints) -> Ints:
     [[0, 0, 0], [0, 2, 0]]
     """
     return np.where(delays <= steps[:, None], delays, 0)
+
+
+def decisions_of(run: Run) -> Mapping[str, Decided]:
+    if not isinstance(run, Replayed):
+        return run.decided or {user: Decided(k) for user, k in run.delays.items() if k}
+    paths = run.trajectories
+    rows = paths.decision_rows(run.thresholds)
+    chunks = np.zeros_like(rows) if paths.scores.chunk is None else paths.scores.chunk[rows]
+    return dict(zip(paths.users, map(Decided, paths.charged[rows].tolist(), chunks.tolist()), strict=True))
+
+
+def runs_right(results: Results) -> Ints:
+    """For each user, how many runs decided rightly, however late. The trivial runs do not count."""
+    return np.asarray(np.sum([(row.delays > 0) == results.labels for row in results.rows[:-2]], axis=0))
 
 
 def threshold_curves(trajectories: Trajectories, thresholds: Floats, steps: Ints) -> Floats:
