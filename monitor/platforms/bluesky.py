@@ -1,22 +1,21 @@
 """Bluesky: Jetstream's events in both versions, and the API's feeds and threads. A user is their DID."""
 
+import re
+
 from monitor.platforms.base import Found, Platform, Reader, Record, at, each, first, lines
 
 POSTS = "app.bsky.feed.post"
 
 _EVENT_STARTS = (b'{"did":', b'{"$type":')
-_QUOTED_POSTS = f'"{POSTS}"'.encode()
+_OTHER_COLLECTION = re.compile(rf'"collection": ?"(?!{re.escape(POSTS)}")[\w.-]++", ?"rkey"'.encode())
 _ACTIONS = {"update": "edit", "delete": "delete"}
 
 
 def is_other_collection(raw: bytes) -> bool:
     """Whether this is Jetstream's event for a like, a follow or the like. Most are, so none is decoded."""
-    return (
-        raw.startswith(_EVENT_STARTS)
-        and b'"rkey"' in raw
-        and _QUOTED_POSTS not in raw
-        and b'"collection"' in raw
-    )
+    found = raw.startswith(_EVENT_STARTS) and _OTHER_COLLECTION.search(raw)
+    # Inside a post's record, its app may have put fields of any name.
+    return raw.find(b'"record"', 0, found.start()) < 0 if found else False
 
 
 def _unwrap(record: Record) -> Found:

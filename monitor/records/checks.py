@@ -11,7 +11,7 @@ from monitor.messages import DELETIONS, WRITING, Action, Writing, web_link
 from monitor.platforms.base import Record
 from monitor.platforms.x import RETWEET_MARK
 from monitor.records.faults import MAX_RECORD_BYTES, BadRecord
-from monitor.records.times import day_orders, read_time
+from monitor.records.times import coarsened, day_orders, read_time
 from monitor.records.wire import to_record
 
 # Escaping makes a character at most six bytes, so a shorter writing cannot reach the limit.
@@ -24,6 +24,7 @@ BLEMISHES = {
     "(to delete, give --field action=action)",
 }
 
+_MOST_NANOSECONDS = 1 << 64
 _ACTIONS = get_args(Action)
 _validate = WRITING.validator.validate_python
 
@@ -69,13 +70,14 @@ def checked(
         text = title = url = None
     elif text is None and not title:
         return BadRecord("no_text")
-    times, score = get("time"), get("score")
+    time, score = times[0] if (times := get("time")) else None, get("score")
     fields = {
         "user": values["user"],
         "action": action if action in _ACTIONS else None,
         "text": "" if text is None else text,
         "id": get("id"),
-        "time": times[0] if times else None,
+        # A failed validation would cost as much as all the rest of reading a Jetstream event.
+        "time": coarsened(time) if type(time) is int and time < _MOST_NANOSECONDS else time,
         "title": title,
         "url": web_link(url) if type(url) is str else None,
         "score": None if score is None else _number(score),

@@ -52,13 +52,17 @@ def day_orders(time: Any) -> set[bool]:
     return {day_first for day_first, month in ((False, date[1]), (True, date[2])) if 1 <= int(month) <= 12}
 
 
+def coarsened(number: float) -> float:
+    """A count of microseconds or nanoseconds as milliseconds, which pydantic reads. Any other stays as it is."""
+    for _ in ("microseconds", "nanoseconds"):
+        if number > _MOST_MILLISECONDS:
+            number /= 1000
+    return number
+
+
 def _respelled(time: Any, day_first: bool | None) -> float | datetime | None:
     with suppress(ValueError):
-        number = float(time)
-        for _ in ("microseconds", "nanoseconds"):
-            if number > _MOST_MILLISECONDS:
-                number /= 1000
-        return number
+        return coarsened(float(time))
     if len(time) > _LONGEST_TIME:
         return None
     spelled = _ZONE_WORDS.sub("", time.strip())

@@ -85,6 +85,11 @@ def test_a_like_is_passed_over_undecoded():
         assert RecordParser().passes_over(json.dumps(event("commit", like)).encode())
 
 
+def test_a_post_that_names_another_collection_inside_it_is_read():
+    record = {"text": "Hello", "source": {"collection": "com.example.note", "rkey": "1"}}
+    assert len(read(RecordParser(), samples.v1("commit", samples.commit(record=record)))) == 1
+
+
 def test_a_mapping_overrides_single_values_and_a_mapped_text_turns_platforms_off():
     parser = RecordParser({"user": "account.acct", "url": ""})
     assert read(parser, samples.STATUS) == [samples.TOOT.model_copy({"user": "wren", "url": None})]
