@@ -53,7 +53,7 @@ def day_orders(time: Any) -> set[bool]:
 
 
 def coarsened(number: float) -> float:
-    """A count of microseconds or nanoseconds as milliseconds, which pydantic reads. Any other stays as it is."""
+    """Microseconds or nanoseconds as milliseconds, which pydantic reads. A smaller number stays as it is."""
     for _ in ("microseconds", "nanoseconds"):
         if number > _MOST_MILLISECONDS:
             number /= 1000

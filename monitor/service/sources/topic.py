@@ -31,8 +31,10 @@ from monitor.service.store.store import Store
 log = logging.getLogger(__name__)
 
 IDLE_POLL_MS = 500
-# Polling without a pause would fetch a busy feed a few records at a time, at several times the cost.
-POLL_PAUSE_SECONDS = 0.025
+# Each fetch costs as much as scoring dozens of writings. So the broker is asked to gather records for one
+# commit interval, or until it has this many bytes.
+FETCH_BYTES = 256 << 10
+SHORTEST_GATHERING_MS = 10
 LONGEST_GATHERING_SECONDS = 1
 CHECK_SECONDS = 2
 ENDS_SECONDS = 10
@@ -138,6 +140,9 @@ class _Session:
                 message = f"{cluster.name}: the topic {settings.writings_topic} is gone. Create it again."
                 raise OutageError("kafka", message)
             session_ms = round(settings.session_timeout * 1000)
+            gathering_ms = settings.commit_interval and max(
+                round(settings.commit_interval * 1000), SHORTEST_GATHERING_MS
+            )
             self._reader = Reader(
                 cluster,
                 group_id=group_id(settings, store),
@@ -146,7 +151,8 @@ class _Session:
                 session_timeout_ms=session_ms,
                 heartbeat_interval_ms=min(1000, session_ms // 4),
                 max_poll_interval_ms=6 * session_ms,
-                fetch_max_wait_ms=IDLE_POLL_MS,
+                fetch_max_wait_ms=int(min(gathering_ms or IDLE_POLL_MS, IDLE_POLL_MS)),
+                fetch_min_bytes=FETCH_BYTES if gathering_ms else 1,
             )
             cleanup.callback(self._reader.close)
             self._consumer = self._reader.consumer
@@ -160,7 +166,7 @@ class _Session:
         self._all_ends: dict[TopicPartition, int] = {}
         self._reported: dict[TopicPartition, Position] = {}
         self._unreadable: dict[TopicPartition, OffsetAndMetadata | None] = {}
-        self._check_at = self._report_at = self._ends_at = self._stranded_check_at = 0.0
+        self._check_at = self._report_at = self._ends_at = self._stranded_check_at = self._gathered_at = 0.0
         # A group waits out a dead member's session before it shares out the partitions.
         self._join_seconds = REQUEST_SECONDS + settings.session_timeout
         self._join_by: float | None = None
@@ -240,9 +246,10 @@ class _Session:
             raise self._topics.no_coordinator("the consumer group")
 
     def _gather(self, enough: int) -> dict[TopicPartition, list[Record]]:
-        """Poll for one commit interval, or while behind for as long as it takes to fill a batch."""
+        """Poll until a commit interval after the last batch, or while behind until this one is full."""
         gathered: dict[TopicPartition, list[Record]] = {}
         count = size = 0
+        is_last = False
         polled = self._poll(IDLE_POLL_MS, enough)
         started = time.monotonic()
         while polled or gathered:
@@ -252,16 +259,21 @@ class _Session:
                 size += sum(map(len, filter(None, map(itemgetter(2), records))))
             if count >= enough or size >= MOST_BATCH_BYTES or self._unreadable or not self._assignment.placed:
                 break
+            if is_last:
+                break
             # One offset is the marker that ends a transaction.
             behind = any(self._end(place) > records[-1][0] + 2 for place, records in polled.items())
-            left = (
-                started + (LONGEST_GATHERING_SECONDS if behind else self._commit_interval) - time.monotonic()
+            ends_at = (
+                started + LONGEST_GATHERING_SECONDS if behind else self._gathered_at + self._commit_interval
             )
-            if left <= 0:
-                break
-            if not behind:
-                time.sleep(min(left, POLL_PAUSE_SECONDS))
-            polled = self._poll(50 if behind else 0, enough - count)
+            # The last poll does not wait. It asks for the next batch, which the broker gathers meanwhile.
+            left_ms = max(math.ceil((ends_at - time.monotonic()) * 1000), 0)
+            polled, is_last = (
+                self._poll(min(left_ms, 50 if behind else IDLE_POLL_MS), enough - count),
+                not left_ms,
+            )
+        if gathered:
+            self._gathered_at = time.monotonic()
         return gathered
 
     def _poll(self, timeout_ms: int, most: int) -> dict[TopicPartition, list[Record]]:
