@@ -238,6 +238,7 @@ def test_workers_join_and_leave_under_load(serve, feed, engine, without_ids, pos
                 second.wait_until(lambda: second.metric("writings_total"))
                 assert 0 < second.metric("assigned_partitions") < 3
             first.wait_for("assigned_partitions", 3)
+            first.wait_until(lambda: len(sent) >= len(without_ids))
         finally:
             enough.set()
             sender.join()
