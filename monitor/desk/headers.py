@@ -36,6 +36,7 @@ def cookie_name(desk: Context, purpose: str, tls: bool) -> str:
 class Envelope:
     def __init__(self, app: ASGIApp, desk: Context) -> None:
         self._proxies = desk.settings.desk_proxies
+        self._public_url = str(desk.settings.desk_url)
         proxies = [str(network) for network in self._proxies]
         self._apps: dict[bool, ASGIApp] = {}
         for tls in (False, True):
@@ -46,8 +47,7 @@ class Envelope:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._apps[False](scope, receive, send)
-        # Anyone may say this, since it only makes their own cookies stricter.
-        tls = Headers(scope=scope).get("x-forwarded-proto", scope["scheme"]).startswith("https")
+        tls = self._came_by_tls(Headers(scope=scope))
         scope.setdefault("state", {}).update(
             tls=tls, from_proxy=self._is_from_proxy(scope), reviewer=None, csrf_token="", draft=""
         )
@@ -58,6 +58,11 @@ class Envelope:
             await send(message)
 
         return await self._apps[tls](scope, receive, send_with_headers)
+
+    def _came_by_tls(self, headers: Headers) -> bool:
+        """Anyone may claim so, since it only makes their own cookies stricter."""
+        is_public = self._public_url.startswith(f"https://{headers.get('host')}/")
+        return is_public or headers.get("x-forwarded-proto", "").startswith("https")
 
     def _is_from_proxy(self, scope: Scope) -> bool:
         with suppress(ValueError):

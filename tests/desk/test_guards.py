@@ -28,7 +28,9 @@ def every_route(app):
     found = [
         (method, re.sub(r"\{.*?\}", "1", route.path)) for route in routes for method in route.methods or ()
     ]
-    assert {("GET", "/api/docs"), ("GET", "/api/openapi.json"), ("POST", "/logout")} < set(found)
+    assert {("GET", "/"), ("GET", "/api/docs"), ("GET", "/api/openapi.json"), ("POST", "/logout")} < set(
+        found
+    )
     return [(method, path) for method, path in found if path != "/login"]
 
 
@@ -49,7 +51,7 @@ def test_every_route_refuses_a_stranger(app):
 def test_admin_routes_refuse_a_reviewer_and_follow_a_change_of_role(app):
     routes = [(method, path) for method, path in every_route(app) if "/admin/" in path]
     ana, tool = logged_in(app, "ana"), with_token(app)
-    assert {("GET", "/api/admin/looks")} < set(routes)
+    assert {("GET", "/admin/looks"), ("GET", "/api/admin/looks")} < set(routes)
     for method, path in routes:
         for client in (ana, tool) if path.startswith("/api/") else (ana,):
             answer = client.request(method, path)
@@ -130,4 +132,4 @@ def test_the_desk_says_when_the_store_is_away_and_then_goes_on(postgres, postgre
             assert (answer.status_code, answer.headers["retry-after"]) == (503, "5")
             assert "The store is not answering" in answer.text
             assert "PostgreSQL" not in answer.text
-        assert ana.get("/api/docs").status_code == tool.get("/api/cases").status_code == 200
+        assert ana.get("/").status_code == tool.get("/api/cases").status_code == 200

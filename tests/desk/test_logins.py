@@ -122,10 +122,11 @@ def test_even_a_busy_session_ends(store, wait):
     assert not is_in(client)
 
 
-def test_cookies_are_hidden_from_scripts_and_behind_tls_never_sent_without_it(app):
+def test_cookies_are_hidden_from_scripts_and_behind_tls_never_sent_without_it(app, store):
     plain = log_in(stranger(app), "Ana")
     safe = log_in(stranger(app, base_url="https://desk", headers={"X-Forwarded-Proto": "https"}), "Ana")
-    for answer, tls in (plain, False), (safe, True):
+    public = log_in(stranger(desk_app(store, desk_url="https://desk"), base_url="https://desk"), "Ana")
+    for answer, tls in (plain, False), (safe, True), (public, True):
         cookies = [cookie.lower() for cookie in answer.headers.get_list("set-cookie")]
         assert len(cookies) == 2
         assert all("httponly" in cookie and "samesite" in cookie for cookie in cookies)
