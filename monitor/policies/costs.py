@@ -11,8 +11,11 @@ class Costs(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
 
     base_rate: float | None = Field(default=None, gt=0, lt=1)
+    """The share of the feed's users who are at risk. Unset, it is as in training."""
     false_alert_cost: float | None = Field(default=None, ge=1e-9, le=1e9)
+    """What a false alert costs under `erde@O`. Unset, it is the model's own, or the base rate."""
     miss_cost: float | None = Field(default=None, ge=1e-9, le=1e9)
+    """What a miss costs under `erde@O`. Unset, it is the model's own, or 1."""
 
     @classmethod
     def checked(

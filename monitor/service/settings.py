@@ -70,68 +70,119 @@ Mechanism = Annotated[
 
 
 class Settings(Costs):
-    """docs/service.md explains each."""
+    """The fields' docstrings are the manual's reference of settings."""
 
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, coerce_numbers_to_str=True)
 
     model: Path | None = None
+    """A file from `monitor train`, or `starter`."""
     trust_code: bool = False
+    """Open a model file that holds code, which then runs as you."""
     policy: str | InstanceOf[Policy] | None = None
+    """When to alert, such as `budget@0.05`. Unset, it is the model's own."""
     acute: str | None = None
+    """A file of phrases for the acute screen, or `off`. Unset, the built-in phrases are used."""
     fields: Fields = Field(default_factory=dict)
+    """Where a writing's fields are in a record, as a table or as `user=account.id,text=body`."""
     platform: str | None = None
+    """The one platform whose records to expect, or `none`. Unset, each record's shape tells."""
     reset_evidence: bool = False
+    """Accept a model that cannot read the stored evidence, which is then cleared."""
     audit_share: float = Field(0, ge=0, le=1)
+    """The share of new users who are drawn at random for a verdict."""
     learn_interval: float = Field(3, ge=0)
+    """The fewest seconds between two learned versions."""
 
     store: SecretStr = SecretStr("sqlite:///monitor.db")
+    """An SQLAlchemy URL for SQLite or PostgreSQL, or an SQLite file's path."""
     retention_days: float | None = Field(None, gt=0)
+    """Users who are idle this long are erased. Unset, it is as last set for this store, or 90."""
 
     input: str | None = None
+    """A JSON Lines file, a folder of them, or `-` for stdin, in place of `kafka`."""
     follow: bool = False
+    """Keep reading `input` as it grows."""
     kafka: str | None = None
+    """The brokers, as `HOST:PORT,HOST:PORT`."""
     writings_topic: KafkaName = "writings"
+    """The topic that writings are read from."""
     alerts_topic: KafkaName = "alerts"
+    """The topic that alerts are published on."""
     verdicts_topic: KafkaName = "verdicts"
+    """The topic that verdicts are read from."""
     share_alerts_topic: bool = False
+    """Let a store begin to publish on a topic that has another store's alerts."""
     partitions: int = Field(12, ge=1, le=10_000)
+    """For the writings topic, if it must be created."""
     group: KafkaName = "erisk-monitor"
+    """Begins the consumer group's name."""
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] | None = None
+    """The codec of all that is sent. Unset, it is `lz4` for `monitor publish` and `none` for alerts."""
 
     security_protocol: Security = "PLAINTEXT"
+    """How to connect to the brokers."""
     ssl_cafile: FilePath | None = None
+    """The PEM file to check brokers against. Unset, the system's authorities are used."""
     ssl_certfile: FilePath | None = None
+    """A client certificate, in PEM."""
     ssl_keyfile: FilePath | None = None
+    """The client certificate's key, in PEM."""
     ssl_password: SecretStr | None = None
+    """The password of `ssl_keyfile`."""
     sasl_mechanism: Mechanism | None = None
+    """How to log in to the brokers."""
     sasl_username: str | None = None
+    """The name to log in with. For `OAUTHBEARER`, the client's id."""
     sasl_password: SecretStr | None = None
+    """The password to log in with. For `OAUTHBEARER`, the client's secret."""
     sasl_token_url: HttpUrl | None = None
+    """For `OAUTHBEARER`, the provider's token endpoint."""
     sasl_scope: str | None = None
+    """For `OAUTHBEARER`, the scope to ask for."""
     sasl_extensions: Extensions = Field(default_factory=dict)
+    """For `OAUTHBEARER`, what the broker wants beside the token, as a table or `NAME=VALUE,NAME=VALUE`."""
 
     http_host: str = Field("127.0.0.1", min_length=1)
+    """Where `/metrics`, `/healthz` and `/readyz` listen."""
     http_port: int | None = Field(None, ge=0, le=65535)
+    """Their port, or 0 for any free one. Unset, it is 9464 with `kafka` or `follow`, and else none."""
 
     desk: bool = False
+    """Run the review desk beside the service."""
     desk_host: str = Field("127.0.0.1", min_length=1)
+    """Where the desk listens."""
     desk_port: int = Field(8080, ge=0, le=65535)
+    """The desk's port, or 0 for any free one."""
     desk_proxies: Annotated[list[IPvAnyNetwork], _COMMAS] = Field(default_factory=list)
+    """The addresses or networks of the proxies in front of the desk, with commas between."""
     desk_sso_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
+    """For single sign-on, the header in which those proxies name the reviewer. It turns passwords off."""
     desk_protocol: FilePath | None = None
+    """A Markdown file with your protocol and crisis contacts, which the desk shows beside each case."""
     desk_session_hours: float = Field(8, gt=0, le=168)
+    """A reviewer who does nothing for this long is logged out."""
     desk_url: HttpUrl | None = None
+    """The desk's public address, for the links in webhooks."""
 
     webhooks: Annotated[Urls, _pairs("write each as NAME=URL")] = Field(default_factory=dict)
+    """The receivers of signed webhooks, as a table or `NAME=URL,NAME=URL`."""
     slack_webhooks: Annotated[Urls, _pairs("write each as NAME=URL")] = Field(default_factory=dict)
+    """The receivers of Slack-style notices, in the same form as `webhooks`."""
     webhook_secrets: Annotated[Secrets, _pairs("write each as NAME=SECRET")] = Field(default_factory=dict)
+    """The secret that each of `webhooks` is signed with, as a table or `NAME=SECRET,NAME=SECRET`."""
 
     workers: int = Field(1, ge=1, le=256)
+    """Processes to run. More than one needs Kafka and PostgreSQL."""
     cache_mb: float = Field(192, ge=0)
+    """Each worker's memory for the writing ids of busy users."""
     batch_size: int = Field(50_000, ge=1, le=1_000_000)
+    """About the most records in a commit. Batches shrink by themselves if they are slow."""
     commit_interval: float = Field(0.1, ge=0, le=5)
+    """Seconds that a worker gathers records for when it is not behind."""
     session_timeout: float = Field(10, ge=1, le=300)
+    """Seconds after which a silent worker's partitions, locks and relay pass to another."""
     connect_timeout: float = Field(10, gt=0, le=300)
+    """Seconds to wait for a broker's first answer."""
 
     @property
     def costs(self) -> Costs:

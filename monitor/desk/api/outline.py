@@ -62,6 +62,8 @@ def kind(schema: Schema) -> str:
         return " or ".join(map(kind, schema["anyOf"]))
     if "enum" in schema:
         return " or ".join(map(json.dumps, schema["enum"]))
+    if isinstance(schema.get("additionalProperties"), dict):
+        return f"table of {kind(schema['additionalProperties'])}"
     if "items" in schema:
         return f"list of {kind(schema['items'])}"
     return str(schema.get("format") or schema.get("type", "any"))
