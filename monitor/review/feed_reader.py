@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from monitor.review.topic_records import TopicRecords
 
 PATIENCE_SECONDS = 4
-MOST_LATE_READS = 16
+MOST_LATE_READS = 64
 
 
 class Missing(NamedTuple):

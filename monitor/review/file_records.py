@@ -22,6 +22,7 @@ from monitor.service.store.trails import Place, short_digests
 MOST_SEARCHED_BYTES = 128 << 20
 """How far a rewritten file is searched for lines that are no longer in their places."""
 _REMEMBERED_FILES = 1 << 16
+_REMEMBERED_READS = 64
 
 
 class FileRecords:
@@ -32,6 +33,7 @@ class FileRecords:
         self._last_found: dict[str, Path] = {}
         self._path_key = lru_cache(_REMEMBERED_FILES)(lambda path, mapping: path_key(store, path, mapping))
         self._family = lru_cache(_REMEMBERED_FILES)(lambda path, _version: family_of(store, path))
+        self._unpacked_lines_at = lru_cache(_REMEMBERED_READS)(_lines_at)
 
     def read(
         self, feed: Feed, source: str, places: Collection[Place], other_folders: Iterable[Path]
@@ -65,8 +67,7 @@ class FileRecords:
             yield from (path for path in files if self._path_key(path, mapping) in keys)
             for path in files:
                 with suppress(OSError, MonitorError):
-                    status = path.stat()
-                    if self._family(path, (status.st_size, status.st_mtime_ns)) == family:
+                    if self._family(path, _version(path)) == family:
                         yield path
 
     def _files(self, folder: Path, groups: Collection[str]) -> list[Path]:
@@ -81,17 +82,10 @@ class FileRecords:
         return sorted(set(files), key=lambda path: (plain_path(path) != path, path))
 
     def _in_place(self, path: Path, places: Collection[Place]) -> dict[Place, bytes]:
-        lines, at = {}, 0
-        with suppress(OSError, MonitorError), open_bytes(path) as file:
-            for offset in sorted({place.offset for place in places}):
-                if file.seekable():
-                    at = file.seek(offset)
-                # A packed file can only be unpacked from its start.
-                while at < offset and (passed := file.read(min(CHUNK, offset - at))):
-                    at += len(passed)
-                lines[offset] = file.readline(MAX_RECORD_BYTES + len(b"\r\n"))
-                at += len(lines[offset])
-        return self._matching(list(lines.values()), places)
+        read = _lines_at if plain_path(path) == path else self._unpacked_lines_at
+        with suppress(OSError):
+            return self._matching(read(path, _version(path), frozenset(own.offset for own in places)), places)
+        return {}
 
     def _anywhere(self, path: Path, places: Collection[Place]) -> dict[Place, bytes]:
         found: dict[Place, bytes] = {}
@@ -109,6 +103,26 @@ class FileRecords:
         wanted = np.isin(digests, np.array([place.digest for place in places], digests.dtype)).nonzero()[0]
         by_digest = {int(digests[at]): lines[at].rstrip(b"\r\n") for at in wanted}
         return {place: by_digest[place.digest] for place in places if place.digest in by_digest}
+
+
+def _version(path: Path) -> object:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def _lines_at(path: Path, _version: object, offsets: frozenset[int]) -> list[bytes]:
+    lines, at = [], 0
+    # An archive that was cut short still has the lines before the cut.
+    with suppress(MonitorError), open_bytes(path) as file:
+        for offset in sorted(offsets):
+            if file.seekable():
+                at = file.seek(offset)
+            # A packed file can only be unpacked from its start.
+            while at < offset and (passed := file.read(min(CHUNK, offset - at))):
+                at += len(passed)
+            lines.append(file.readline(MAX_RECORD_BYTES + len(b"\r\n")))
+            at += len(lines[-1])
+    return lines
 
 
 def _check_access(folder: Path, files: Iterable[Path]) -> None:

@@ -18,7 +18,7 @@ from monitor.service.store.trails import Place
 CONNECT_SECONDS, READ_SECONDS = 2, 10
 # A broker sends the batch that holds an offset however large it is, and the rest would go to waste.
 FETCH_BYTES = 16 << 10
-MOST_IDLE = 4
+MOST_CONNECTIONS = 4
 
 
 class _Connection:
@@ -61,19 +61,20 @@ class TopicRecords:
         self._settings = settings
         self._idle: dict[str, list[_Connection]] = {}
         self._lock = threading.Lock()
+        self._turn = threading.Semaphore(MOST_CONNECTIONS)
 
     def read(self, feed: Feed, source: str, partition: int, places: Collection[Place]) -> dict[Place, bytes]:
         """The values that are still there. `feed` has the brokers that were last served."""
         cluster = self._cluster(feed)
-        with self._lock:
-            idle = self._idle.setdefault(cluster.name, [])
-            connection = idle.pop() if idle else None
-        with cluster.plain_errors(), ExitStack() as cleanup:
+        with self._turn, cluster.plain_errors(), ExitStack() as cleanup:
+            with self._lock:
+                idle = self._idle.setdefault(cluster.name, [])
+                connection = idle.pop() if idle else None
             connection = connection or _Connection(cluster)
             cleanup.callback(connection.close)
             values = connection.read(source, partition, {place.offset for place in places})
             with self._lock:
-                if len(idle) < MOST_IDLE and cluster.name in self._idle:
+                if cluster.name in self._idle:
                     idle.append(connection)
                     cleanup.pop_all()
         return {place: values[place.offset] for place in places if place.offset in values}

@@ -114,6 +114,20 @@ def test_an_alerts_citations_outlast_the_evidence(trained, writings, tmp_path, s
     assert marked & set(found.terms)
 
 
+def test_an_alert_that_a_verdict_raises_keeps_its_citations_too(starter, tmp_path, sqlite_url):
+    # The third statement is held back, until the verdict on the second shows that no one has read it.
+    history = [PLANNED.model_copy(update={"id": f"plan{k}"}) for k in (1, 2, 3)] + said(1, start=4)
+    path, policy = tmp_path / "in.jsonl", "fixed@0.5+delay@1000"
+    serve_input(starter, save(path, history), sqlite_url, policy=policy)
+    with open_store(sqlite_url) as store:
+        for _ in range(2):
+            answered = list(stored_alerts(sqlite_url))[-1]
+            verdicts.give(store, Verdict(user="ann", verdict="no-risk", alert=answered.id))
+    assert [own.k for own in answered.evidence.writings] == [3]
+    serve_input(starter, save(path, history + said(100, start=5)), sqlite_url, policy=policy)
+    assert text(at(3, read(sqlite_url).cited)) == PLAN
+
+
 def test_what_the_screen_heard_is_marked_but_not_for_the_audit(starter, tmp_path, sqlite_url):
     history = [*said(2), PLANNED]
     serve_input(starter, save(tmp_path / "in.jsonl", history), sqlite_url)

@@ -97,7 +97,7 @@ def serve(starter, tmp_path):
     def run(url, writings, **settings):
         with (tmp_path / "in.jsonl").open("ab") as file:
             file.write(lines(writings))
-        serve_input(starter, tmp_path / "in.jsonl", url, policy="fixed@0.999999", **settings)
+        serve_input(starter, tmp_path / "in.jsonl", url, policy="fixed@0.5+delay@1000", **settings)
 
     return run
 
@@ -197,7 +197,7 @@ def test_a_hanging_receiver_holds_up_neither_the_topic_nor_another(starter, feed
     server.answer = lambda request: 204 if request.path.endswith("a") or released.wait(60) else 500
     feed.create()
     feed.send(urgent("ann", "bob"))
-    settings = feed.settings | server.settings("a", "slow") | {"policy": "fixed@0.999999"}
+    settings = feed.settings | server.settings("a", "slow") | {"policy": "fixed@0.5+delay@1000"}
     with serving(starter, store=sqlite_url, **settings) as service:
         service.wait_for("alerts_relayed_total", 2)
         service.wait_for("webhook_tries_total", 2, receiver="a", outcome="delivered")
