@@ -47,7 +47,6 @@ def overview(store: Store, days: int = 30) -> Overview:
     starts = [day * DAY for day in range(int(now // DAY) - days + 1, int(now // DAY) + 1)]
     with store.reading() as transaction:
         load = workload(transaction, [now - age for age in AGES.values()][:-1])
-        watching = transaction.execute(select(func.count()).where(cases.c.status == "watching")).scalar_one()
         by_day = [
             Day(
                 day=as_time(at).date(),
@@ -65,7 +64,7 @@ def overview(store: Store, days: int = 30) -> Overview:
         acute=load.acute,
         unseen=load.unseen,
         unseen_acute=load.unseen_acute,
-        watching=watching,
+        watching=load.watching,
         oldest_waiting_since=as_time(load.waiting_since) if load.waiting_since else None,
         open_by_age={name: younger[at + 1] - younger[at] for at, name in enumerate(AGES)},
         days=by_day,

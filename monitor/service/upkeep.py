@@ -113,7 +113,7 @@ class Upkeep:
             (metrics.acute_wait, load.acute_unseen_since),
         ):
             gauge.set(max(0, now - since) if known and since else 0)
-        self._cases_at = time.monotonic() + min(load.open / USERS_PER_REST_SECOND, TICK_SECONDS)
+        self._cases_at = time.monotonic() + min(load.cases / USERS_PER_REST_SECOND, TICK_SECONDS)
 
     def _count_users(self) -> None:
         stored, active = count_users(self._store, time.time() - DAY)

@@ -58,6 +58,7 @@ def test_a_clock_jump_or_a_long_pause_erases_no_one(cron, days, caplog):
 def test_idle_users_expire_but_not_with_an_alert_that_no_one_has_seen(cron, caplog, monkeypatch):
     caplog.set_level(logging.INFO)
     monkeypatch.setattr(erasure, "USERS_PER_TRANSACTION", 1)
+    monkeypatch.setattr(erasure, "USERS_PER_SCAN", 2)
     reviewed, explained = (ALERTED.model_copy(update={"user": name}) for name in ("reviewed", "explained"))
     everyone = cron.run(0, CALM, ALERTED, reviewed, explained)
     with open_store(cron.url) as store:
@@ -74,6 +75,19 @@ def test_a_user_whose_writing_waits_in_the_file_does_not_expire(cron):
     cron.run_weekly(until=77)
     cron.run(84, CALM.model_copy(update={"id": "second"}))
     assert stored_states(cron.url, ["calm"])["calm"].k == 2
+
+
+def test_a_user_who_writes_during_the_sweep_does_not_expire(cron, monkeypatch):
+    monkeypatch.setattr(erasure, "USERS_PER_TRANSACTION", 1)
+    both = [CALM, CALM.model_copy(update={"user": "new"})]
+    cron.run(0, *both)
+    cron.day = 2
+    with open_store(cron.url) as store:
+        sweep = erasure.expire(store, erasure.idle_by_calendar(1))
+        assert next(sweep) == 1
+        cron.run(2, *(own.model_copy(update={"id": "second"}) for own in both))
+        assert list(sweep) == [0]
+    assert sorted(own.k for own in stored_states(cron.url, ["calm", "new"]).values()) == [1, 2]
 
 
 def test_a_user_who_was_stamped_by_a_fast_clock_still_expires(cron):

@@ -1,7 +1,7 @@
 """Removing users: on request, and after they have been idle for the retention period."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ from monitor.service.store.workload import has_relay, is_reviewed_elsewhere
 
 # Every table with rows on a user, besides the users' own. A test holds that none is missing.
 PERSONAL_TABLES = (seen_ids, alerts, verdicts, audits, examples, cases, history, citations, deliveries)
-USERS_PER_TRANSACTION = 2000
+USERS_PER_SCAN, USERS_PER_TRANSACTION = 200_000, 20_000
 
 
 class Erased(NamedTuple):
@@ -69,7 +69,7 @@ def _forget(store: Store, user: str, exclude: bool) -> Erased:
         now, opted_out = time.time(), {"excluded": True} if exclude else {}
         transaction.execute(update(users).where(own).values(forgotten_at=now, **opted_out))
         notices.add(transaction, user, key, "exclude" if exclude else "forget", now)
-        _erase(transaction, [key])
+        _erase(transaction, [key], tombstones=[key])
     return Erased(last_seen is not None, raised, published)
 
 
@@ -116,26 +116,36 @@ def count(store: Store, *conditions: ColumnElement[bool]) -> int:
 
 def expire(store: Store, *idle: ColumnElement[bool]) -> Iterator[int]:
     """Erase the users who meet these conditions, yielding how many each transaction took."""
-    query = select(users.c.user_key).where(*idle).order_by(users.c.user_key).limit(USERS_PER_TRANSACTION)
-    last = b""
+    # With no order they come as they lie on the disk, so that each page is rewritten only once.
+    query = select(users.c.user_key, users.c.revision).where(*idle).limit(USERS_PER_SCAN)
     while True:
         # The scan runs outside the writing transaction, where it holds up no worker.
         with store.reading() as transaction:
-            found = transaction.execute(query.where(users.c.user_key > last)).scalars().all()
-        if not found:
+            found = transaction.execute(query).all()
+        for start in range(0, len(found), USERS_PER_TRANSACTION):
+            yield _expire(
+                store, {key: revision for key, revision in found[start : start + USERS_PER_TRANSACTION]}
+            )
+        if len(found) < USERS_PER_SCAN:
             return
-        with store.writing() as transaction:
-            still_idle = query.where(users.c.user_key.in_(found)).with_for_update(skip_locked=True)
-            keys = transaction.execute(still_idle).scalars().all()
-            _erase(transaction, keys)
-        last = found[-1]
-        yield len(keys)
 
 
-def _erase(transaction: Transaction, keys: Sequence[bytes]) -> None:
+def _expire(store: Store, revisions: Mapping[bytes, int]) -> int:
+    """A user whose revision has changed has written, or had a verdict, since the scan."""
+    while True:
+        with suppress(ConflictError), store.writing() as transaction:
+            rows = transaction.fetch(users, "user_key, revision, forgotten_at", sorted(revisions), lock=True)
+            idle = {key: forgotten_at for key, revision, forgotten_at in rows if revision == revisions[key]}
+            _erase(transaction, list(idle), [key for key in idle if idle[key] is not None])
+            return len(idle)
+
+
+def _erase(transaction: Transaction, keys: Sequence[bytes], tombstones: Sequence[bytes]) -> None:
     for table in PERSONAL_TABLES:
-        transaction.delete(table, keys)
+        # Most of them are empty in most stores, which is quicker to find out than to look for each user.
+        if transaction.execute(select(table.c.user_key).limit(1)).first():
+            transaction.delete(table, keys)
     transaction.delete(users, keys, "forgotten_at IS NULL")
-    own = users.c.user_key.in_([key for (key,) in transaction.fetch(users, "user_key", keys)])
+    own = users.c.user_key.in_(tombstones)
     blank = dict.fromkeys(("last_seen", "last_watched", "model", "state", "follow_until", "trail"))
     transaction.execute(update(users).where(own).values(revision=new_revision(), **blank))

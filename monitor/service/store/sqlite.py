@@ -42,7 +42,8 @@ class SqliteTransaction(Transaction):
         rows: list[Sequence[object]] = []
         with closing(self.connection.connection.cursor()) as cursor:
             for start in range(0, len(keys), KEYS_PER_QUERY):
-                some = keys[start : start + KEYS_PER_QUERY]
+                # sqlite3 looks for an adapter for each `bytes`, and takes a `bytearray` as it is.
+                some = list(map(bytearray, keys[start : start + KEYS_PER_QUERY]))
                 marks = ",".join("?" * len(some))
                 cursor.execute(f"{statement} user_key IN ({marks})", some)
                 rows += cursor.fetchall()

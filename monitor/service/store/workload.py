@@ -12,6 +12,8 @@ from monitor.service.store.store import Store
 
 
 class Workload(NamedTuple):
+    cases: int
+    watching: int
     open: int
     acute: int
     unseen: int
@@ -37,8 +39,11 @@ def is_reviewed_elsewhere(store: Store) -> bool:
 
 
 def workload(transaction: Transaction, moments: Sequence[float] = ()) -> Workload:
+    """It reads the whole table. Only an open case is waiting, acute or unseen."""
     query = select(
         func.count(),
+        func.count().filter(cases.c.status == "watching"),
+        func.count(cases.c.waiting_since),
         func.count().filter(cases.c.acute == 1),
         func.count(cases.c.unseen_since),
         func.count(cases.c.acute_unseen_since),
@@ -46,5 +51,5 @@ def workload(transaction: Transaction, moments: Sequence[float] = ()) -> Workloa
         func.min(cases.c.acute_unseen_since),
         *(func.count().filter(cases.c.waiting_since > moment) for moment in moments),
     )
-    row = transaction.execute(query.where(cases.c.status == "open")).one()
-    return Workload._make((*row[:6], row[6:]))
+    row = transaction.execute(query).one()
+    return Workload._make((*row[:8], row[8:]))
