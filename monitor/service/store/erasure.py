@@ -123,9 +123,7 @@ def expire(store: Store, *idle: ColumnElement[bool]) -> Iterator[int]:
         with store.reading() as transaction:
             found = transaction.execute(query).all()
         for start in range(0, len(found), USERS_PER_TRANSACTION):
-            yield _expire(
-                store, {key: revision for key, revision in found[start : start + USERS_PER_TRANSACTION]}
-            )
+            yield _expire(store, dict(map(tuple, found[start : start + USERS_PER_TRANSACTION])))
         if len(found) < USERS_PER_SCAN:
             return
 
