@@ -1,24 +1,19 @@
 """`monitor reviewers` and `monitor tokens`."""
 
-import getpass
-import os
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from monitor.cli.password_input import given_password
 from monitor.cli.service_options import Config, Store
 from monitor.cli.store import opened_store, print_columns
 from monitor.cli.terminal import note
-from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
     from monitor.desk.accounts import Kind
 
-# A job's runner may leave standard input open and never write to it.
-STDIN_SECONDS = 3
 
 commands = typer.Typer()
 reviewers = typer.Typer(
@@ -42,7 +37,7 @@ def add_reviewer(name: Name, admin: AsAdmin = False, store: Store = None, config
     from monitor.desk import accounts, passwords
 
     accounts.check_name(name)
-    given = _given_password()
+    given = given_password()
     password = given or passwords.new_password()
     with opened_store(store, config, create=True) as opened:
         accounts.add_reviewer(opened, name, password, admin)
@@ -68,7 +63,7 @@ def change_password(name: Name, store: Store = None, config: Config = None) -> N
     from monitor.desk import accounts, passwords
 
     with opened_store(store, config) as opened:
-        given = _given_password()
+        given = given_password()
         password = given or passwords.new_password()
         accounts.set_password(opened, name, password)
     note(f"{name} has a new password, and is logged out.")
@@ -133,26 +128,6 @@ def _remove(kind: "Kind", name: str, store: str | None, config: Path | None) -> 
 
 def _role(admin: bool) -> str:
     return "admin" if admin else "reviewer"
-
-
-def _given_password() -> str:
-    """Empty if none was given."""
-    from monitor.desk.passwords import LONGEST, SHORTEST, check_password
-    from monitor.service.threads import in_thread
-
-    password = ""
-    if os.isatty(0):
-        password = getpass.getpass(f"Password, of {SHORTEST} characters or more (Enter to have one made): ")
-        if password and password != getpass.getpass("Again: "):
-            raise MonitorError("password: the two differ. Run the command again.")
-    else:
-        # Not by sys.stdin, whose lock a thread that still waits would hold at exit.
-        with suppress(OSError):
-            sent = in_thread(lambda: os.read(0, 8 * LONGEST), "stdin").result(STDIN_SECONDS)
-            password = sent.decode("utf-8-sig", "surrogateescape").partition("\n")[0].removesuffix("\r")
-    if password:
-        check_password(password)
-    return password
 
 
 def _tell(password: str, given: str) -> None:

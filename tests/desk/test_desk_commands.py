@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from monitor.cli import accounts as commands
+from monitor.cli import password_input
 from monitor.service.store.store import open_store
 from tests.desk.harness import PASSWORD, desk_app, log_in, stranger
 from tests.rig.service_process import wait_until
@@ -62,7 +62,7 @@ def test_a_reviewer_s_life_on_a_store_that_was_not_there(call_monitor, url, stdi
 
 
 def test_standard_input_that_stays_silent_is_not_waited_for(call_monitor, sqlite_url, stdin, monkeypatch):
-    monkeypatch.setattr(commands, "STDIN_SECONDS", 0.01)
+    monkeypatch.setattr(password_input, "STDIN_SECONDS", 0.01)
     made = call_monitor("reviewers", "add", "ana", "--store", sqlite_url).stdout.strip()
     assert can_log_in(sqlite_url, "ana", made)
 
