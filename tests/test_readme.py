@@ -28,11 +28,16 @@ def tour(run_monitor, tmp_path_factory):
     return folder, [(command[0], run_monitor(*command, cwd=folder).stdout) for command in commands]
 
 
-def test_the_first_commands_and_the_python_example_run(tour, monkeypatch, capsys):
+def test_the_first_commands_and_the_python_examples_run(tour, monkeypatch, capsys):
     folder, printed = tour
     assert all(text or command == "serve" for command, text in printed)
     monkeypatch.chdir(folder)
-    exec(blocks("docs/model.md", "python")[0], {})
+    research, watching = blocks("docs/python.md", "python")
+    assert len(research.splitlines()) <= 10
+    exec(research, {})
+    assert "erde@50" in capsys.readouterr().out and r"F\_latency" in Path("results.tex").read_text()
+    assert Path("erde-by-k.pdf").read_bytes().startswith(b"%PDF")
+    exec(watching, {})
     assert capsys.readouterr().out.startswith("1 0.")
 
 

@@ -95,7 +95,8 @@ def replay(
         else:
             from monitor.research.training import fitter
 
-            fit, folds = fitter(recipe or "default", seed, costs, progress), as_whole(folds, "folds", least=2)
+            fit = fitter("default" if recipe is None else recipe, seed, costs, progress)
+            folds = as_whole(folds, "folds", least=2)
             runs = cross_validate(fit, source, folds, chosen, protocol, seed, progress, acute)
 
     for line in remarks(source, runs):

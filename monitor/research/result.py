@@ -69,6 +69,12 @@ class Result(Table):
             rankings(by_name.get(run or "", self.runs[0]).trajectories, self.corpus.labels)
         )
 
+    def paired_tests(self) -> Table:
+        """The report's tests between runs, with p-values corrected for the number of pairs."""
+        if len(self.runs) < 2:
+            raise MonitorError("A paired test needs two runs. Give another policy or recipe.")
+        return Table.of_rows("paired tests", self._tests.rows())
+
     def write_report(self, path: PathLike, title: str | None = None, quotes: bool = True) -> None:
         """Write one HTML page. With `quotes` it holds users' ids and words."""
         from monitor.evaluation.report.page import write_report

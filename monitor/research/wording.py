@@ -48,5 +48,7 @@ def for_python(function: Callable[P, T]) -> Callable[P, T]:
             return function(*arguments, **named)
         except MonitorError as error:
             raise MonitorError(in_python_words(str(error))) from error.__cause__
+        except FileNotFoundError as error:
+            raise MonitorError(f"{error.filename}: {error.strerror}.") from error
 
     return reworded

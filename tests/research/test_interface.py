@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -68,11 +69,16 @@ def test_compare_takes_names_and_estimators(small, invented_test):
     [gap] = result.differences.to_pandas().query("measure == 'ERDE@50'").itertuples()
     assert (gap.run, gap.against) == ("my bayes erde@5", "ours erde@5")
     assert gap.difference == pytest.approx(errors[gap.run] - errors[gap.against])
+    assert gap.difference in result.paired_tests().columns["difference"]
     assert errors.iloc[0] <= errors.iloc[1]
 
 
-def test_one_policy_needs_no_list(trained, small):
-    assert [run.name for run in replay(trained, small, "erde@5")] == ["erde@5"]
+def test_the_deep_imports_take_one_policy_and_a_str_for_a_path(model_path, small, tmp_path):
+    [run] = replay(ModelFile.load(str(model_path)), small, "erde@5")
+    runs = [replace(run, name="renamed")]
+    assert evaluate(small.labels, runs).rows[0].name == "renamed"
+    write_report(str(tmp_path / "x.html"), small, runs, "Old against new")
+    assert "renamed" in (tmp_path / "x.html").read_text()
 
 
 def test_what_a_notebook_shows_holds_no_ones_id_or_words(trained, small):
@@ -116,6 +122,10 @@ def test_a_saved_monitor_prepares_its_model(trained, tmp_path, monkeypatch):
         ("evaluate(corpus, replay(model, corpus))", "truth is of type Corpus"),
         ("evaluate(corpus.labels, ['erde@5'])", "An item of runs"),
         ("read_corpus(None)", "corpus is None"),
+        ("monitor.train(corpus, 'absent.py')", "absent.py: No such file"),
+        ("monitor.replay(model, corpus, 'erde@5').paired_tests()", "needs two runs"),
+        ("write_report(3, corpus, replay(model, corpus), 'Title')", "path is 3"),
+        ("write_report('x.html', corpus, monitor.replay(model, corpus), 'Title')", "runs is of type Result"),
         ("ModelFile.load(3)", "path is 3"),
         ("model.save(None)", "path is None"),
         ("Monitor('my.model')", "Monitor.load opens a file"),
