@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from monitor.arrays import Flags, Floats, Ints
+from monitor.arrays import Floats, Ints
 from monitor.compiled import compiled, inlined
 from monitor.models.composed.components import Component, Integers, Numbers, require
 from monitor.odds import log_odds
@@ -103,7 +103,7 @@ class Trees(Head):
         return self.columns
 
     def log_odds(self, rows: Floats) -> Floats:
-        return share_to_log_odds(walk(rows, self.roots, self.tested, self.values, self.above))
+        return share_to_log_odds(_walk(rows, self.roots, self.tested, self.values, self.above))
 
 
 class Vote(Head):
@@ -187,7 +187,7 @@ def _log_likelihood_ratios(rows: Floats, means: Floats, variances: Floats) -> Fl
 
 
 @compiled
-def walk(rows: Floats | Flags, roots: Ints, tested: Ints, values: Floats, above: Ints) -> Floats:
+def _walk(rows: Floats, roots: Ints, tested: Ints, values: Floats, above: Ints) -> Floats:
     shares = np.zeros(len(rows))
     for row in range(len(rows)):
         for node in roots:

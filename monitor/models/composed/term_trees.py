@@ -12,7 +12,7 @@ from monitor.features.vocabulary import UNKNOWN
 from monitor.models.composed.components import require
 from monitor.models.composed.features.tokenized import TokenizedBatch
 from monitor.models.composed.features.units import terms_of
-from monitor.models.composed.heads import Trees, share_to_log_odds, walk
+from monitor.models.composed.heads import LEAF, Trees, share_to_log_odds
 from monitor.models.composed.reader import Reader, Reading
 from monitor.models.composed.term_sums import TermSums
 
@@ -36,7 +36,7 @@ class TreesOnTerms(Reader):
     def read(self, evidence: Sequence[bytes], batch: TokenizedBatch) -> Reading:
         terms, trees = terms_of(batch, self.terms.unit), self.trees
         known = self.terms.vocabulary.find(terms.hashes)
-        written = np.unpackbits(self.terms.unpack(evidence)[1], axis=1, bitorder="little")
+        _, written = self.terms.unpack(evidence)
         nodes = trees.roots, trees.tested, trees.values, trees.above
         shares = _follow(known, terms.bounds, batch.bounds, written, *nodes)
         return self.terms.read(evidence, batch)._replace(values=share_to_log_odds(shares)[:, None])
@@ -56,11 +56,17 @@ def _follow(
     values: Floats,
     above: Ints,
 ) -> Floats:
-    shares = np.empty(bounds[-1])
+    """`written` has a bit for each user and term. A walk reads only the bits that it meets."""
+    shares = np.zeros(bounds[-1])
     for user in range(len(bounds) - 1):
+        bits = written[user]
         for writing in range(bounds[user], bounds[user + 1]):
-            for at in range(term_bounds[writing], term_bounds[writing + 1]):
-                if terms[at] != UNKNOWN:
-                    written[user, terms[at]] = 1
-            shares[writing] = walk(written[user : user + 1], roots, tested, values, above)[0]
-    return shares
+            for term in terms[term_bounds[writing] : term_bounds[writing + 1]]:
+                if term != UNKNOWN:
+                    bits[term >> 3] |= 1 << (term & 7)
+            for node in roots:
+                while tested[node] != LEAF:
+                    has_term = bits[tested[node] >> 3] >> (tested[node] & 7) & 1
+                    node = above[node] if has_term else node + 1
+                shares[writing] += values[node]
+    return shares / len(roots)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import vstack
+from scipy.sparse import csc_matrix, vstack
 
 from monitor.arrays import Bools, Floats
 from monitor.models.composed import heads
@@ -58,7 +58,8 @@ class WordForest:
             class_weight="balanced",
             random_state=sample.random.integers(2**31),
         )
-        return forest.fit(vstack(parts).astype(np.float32).toarray(), np.tile(sample.labels, len(parts)))
+        # scikit-learn's trees need 32-bit indices, which a csc_matrix takes wherever they fit.
+        return forest.fit(csc_matrix(vstack(parts)), np.tile(sample.labels, len(parts)))
 
     def fit(self, sample: Sample) -> Reader:
         documents = sample.documents("words").with_words()
