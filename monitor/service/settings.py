@@ -175,7 +175,7 @@ class Settings(Costs):
     """Processes to run. More than one needs Kafka and PostgreSQL."""
     cache_mb: float = Field(192, ge=0)
     """Each worker's memory for the writing ids of busy users."""
-    batch_size: int = Field(50_000, ge=1, le=1_000_000)
+    batch_size: int = Field(25_000, ge=1, le=1_000_000)
     """About the most records in a commit. Batches shrink by themselves if they are slow."""
     commit_interval: float = Field(0.1, ge=0, le=5)
     """Seconds that a worker gathers records for when it is not behind."""
