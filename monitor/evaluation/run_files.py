@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -59,9 +60,9 @@ def read_run(
         (delays, decided), complete = _read_chunks(path, official, truth), True
     elif (head := _head(path)) and not _JSON_START.match(head):
         shape = "a user id, a decision (0 or 1) and k"
-        lines, complete = read_user_list(path, shape, ["decision", "k"], _to_decision), True
-        delays = {user: k * alerted for user, (alerted, k) in lines.items()}
-        decided = {user: _decided_at(k, official.get(user)) for user, (_, k) in lines.items() if k}
+        lines, complete = read_user_list(path, shape, ["decision", "k"], _to_line), True
+        delays = {user: line.delay for user, line in lines.items()}
+        decided = {user: _decided_at(line.k, official.get(user)) for user, line in lines.items() if line.k}
     else:
         if not head:
             notes.append(f"{path} is empty, so no user was alerted.")
@@ -185,16 +186,22 @@ def _chunk_files(folder: Path) -> list[Path]:
     return [files[chunk] for chunk in sorted(files)]
 
 
-def _to_decision(decision: str, k: str) -> tuple[bool, int]:
-    """Whether it is an alert, and its k. No measure needs a negative's k, so one that is no number is 0."""
+@dataclass
+class _Line:
+    delay: int
+    k: int = field(compare=False)
+    """No measure needs a negative's k. So two lines may differ in it, and one that is no number is 0."""
+
+
+def _to_line(decision: str, k: str) -> _Line:
     # Some runs keep the chunk files' code for no risk.
     if to_code(decision) != RISK:
         with suppress(ValueError):
-            return False, to_whole("k", k)
-        return False, 0
+            return _Line(0, to_whole("k", k))
+        return _Line(0, 0)
     if not (delay := to_whole("k", k)):
         raise ValueError("an alert at k = 0 comes before any writing; k counts from 1")
-    return True, delay
+    return _Line(delay, delay)
 
 
 def _decided_at(k: int, official: list[int] | None) -> Decided:

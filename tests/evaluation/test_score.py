@@ -161,7 +161,7 @@ def test_decisions_of_no_risk_keep_their_time(folder):
         **{"early": (5, 1), "late": (107, 10), "missed": (6, 2)},
         **{"false": (6, 3), "calm": (10, 10), "short": (4, 10)},
     }
-    put(folder / "global.txt", "early 1 5\nlate 1 107\nmissed 0 6\nfalse 1 6\ncalm 0 -\n")
+    put(folder / "global.txt", "early 1 5\nlate 1 107\nmissed 0 6\nmissed 0 30\nfalse 1 6\ncalm 0 -\n")
     assert read_run(folder / "global.txt", TRUTH, COUNTS, []).decided == from_chunks
 
 

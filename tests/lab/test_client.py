@@ -67,6 +67,12 @@ def test_a_post_whose_reply_was_lost_is_not_sent_again(enter, rounds, right_post
     assert (lab.posts, lab.repeats) == (right_posts(), 0)
 
 
+def test_pauses_double_or_are_as_long_as_the_server_asks(enter, rounds, pauses):
+    statuses = [429, 503, 503, 503]
+    enter(LocalLab(rounds[:1], 1, fault=lambda *_: statuses.pop() if statuses else None), POLICIES[:1])
+    assert pauses == [0.5, 1, 2, 7]
+
+
 def test_a_post_that_arrives_after_its_repeat_does_not_close_the_next_round(enter, rounds, right_posts):
     late = {(3, 2): 504}
 

@@ -55,7 +55,7 @@ def test_five_runs_killed_three_times_decide_as_replay_does(
 
     with started("lab-server", folder, "--port", 0, "--decisions", out, "--json") as server:
         command = ["lab", wait_for(server, r"http://\S+"), *runs, "--store", store]
-        for moment in ("Round 0:", r"Round 1\d:", r"Round 3\d:"):
+        for moment in ("Round 0:", r"Round [1-5]\d:", r"Round [3-5]\d:"):
             with started(*command) as client:
                 wait_for(client, moment)
             assert client.returncode == -signal.SIGKILL

@@ -75,6 +75,8 @@ class LocalLab:
                         self.send_response(reply[0])
                         self.send_header("Content-Length", len(reply[1]))
                         self.send_header("Location", "/elsewhere")
+                        if reply[0] == 429:
+                            self.send_header("Retry-After", 7)
                         self.end_headers()
                         self.wfile.write(reply[1])
 

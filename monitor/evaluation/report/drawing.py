@@ -83,7 +83,7 @@ class Chart:
     def svg(self) -> Markup:
         """For the report, with no title. Safe as markup, because matplotlib escapes the runs' names."""
         # A fixed frame, because fitting one to the labels would double the time.
-        width, height = (6, 0.55 + _ROW_HEIGHT * max(len(self.rows), 4)) if self.rows else (4, 2.7)
+        width, height = (5.2, 0.55 + _ROW_HEIGHT * max(len(self.rows), 4)) if self.rows else (4, 2.7)
         left = 0.2 + _CHARACTER_WIDTH * max(map(len, self.rows)) if self.rows else 0.66
         with matplotlib.rc_context(_STYLE):
             figure = StyledFigure(figsize=(width, height))
