@@ -59,10 +59,10 @@ def alerts(
 
     wanted = Wanted(status, reason, concern, None if user is None else user_id(user))
     with opened_store(store, config) as opened:
-        listed = filter(None, pages(opened, wanted, with_status=not as_json, follow=follow))
+        listed = pages(opened, wanted, with_status=not as_json, follow=follow)
         if as_json:
             for page in listed:
-                print("\n".join([alert.as_json() for alert in page]), flush=True)
+                print("".join([f"{alert.as_json()}\n" for alert in page]), end="", flush=True)
         else:
             print_pages(
                 (

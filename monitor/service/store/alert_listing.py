@@ -42,7 +42,7 @@ class Listed(NamedTuple):
         return (self.payload if self.payload.isascii() else to_json(self.fields, ensure_ascii=True)).decode()
 
 
-def pages(store: Store, wanted: Wanted, with_status: bool, follow: bool = False) -> Iterator[list[Listed]]:
+def pages(store: Store, wanted: Wanted, with_status: bool, follow: bool = False) -> Iterator[Iterator[Listed]]:
     """Oldest first. With `follow` it goes on for ever with new alerts, each once. Pages can be empty."""
     query = select(alerts.c.number, alerts.c.payload, _STATUS if with_status else null())
     if wanted.status:
@@ -78,8 +78,8 @@ def _settled(store: Store, known: int) -> int:
         return transaction.execute(select(func.max(alerts.c.number)).where(*old)).scalar() or known
 
 
-def _matching(rows: Sequence[Any], wanted: Wanted) -> list[Listed]:
-    found = []
+def _matching(rows: Sequence[Any], wanted: Wanted) -> Iterator[Listed]:
+    """One at a time: a whole page of parsed alerts outgrows the processor's cache, and doubles the time."""
     for number, payload, status in rows:
         try:
             fields = orjson.loads(payload)
@@ -91,8 +91,7 @@ def _matching(rows: Sequence[Any], wanted: Wanted) -> list[Listed]:
             report_damage(number)
             continue
         if wanted.reason in (None, fields["reason"]) and wanted.concern in (None, fields["concern"]):
-            found.append(Listed(fields, payload, status))
-    return found
+            yield Listed(fields, payload, status)
 
 
 def _is_whole(fields: dict[str, Any]) -> bool:
