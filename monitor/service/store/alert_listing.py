@@ -42,7 +42,9 @@ class Listed(NamedTuple):
         return (self.payload if self.payload.isascii() else to_json(self.fields, ensure_ascii=True)).decode()
 
 
-def pages(store: Store, wanted: Wanted, with_status: bool, follow: bool = False) -> Iterator[Iterator[Listed]]:
+def pages(
+    store: Store, wanted: Wanted, with_status: bool, follow: bool = False
+) -> Iterator[Iterator[Listed]]:
     """Oldest first. With `follow` it goes on for ever with new alerts, each once. Pages can be empty."""
     query = select(alerts.c.number, alerts.c.payload, _STATUS if with_status else null())
     if wanted.status:
