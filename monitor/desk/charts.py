@@ -68,8 +68,8 @@ def risk_chart(points: Sequence[RiskPoint], alerts: Sequence[Alert]) -> RiskChar
     step = _round_step(last.k - first.k, 6)
     risk_line = " ".join(f"{x(point.k)},{_y(point.risk)}" for point in points)
     peak = max(points, key=lambda point: point.risk)
-    # Acute markers come last, so that no other covers them.
-    marked = sorted((a for a in alerts if first.k <= a.k <= last.k), key=lambda a: a.reason == "acute")
+    # Of two alerts at one writing, the acute one is marked.
+    marked = {alert.k: alert for alert in sorted(alerts, key=lambda alert: alert.reason == "acute")}
     return RiskChart(
         summary=f"The risk score went from {words.score(first.risk)} at writing {first.k} to "
         f"{words.score(last.risk)} at writing {last.k}. It was highest at writing {peak.k}, with "
@@ -80,7 +80,7 @@ def risk_chart(points: Sequence[RiskPoint], alerts: Sequence[Alert]) -> RiskChar
         risk_line=risk_line,
         area=f"0,100 {risk_line} 100,100",
         threshold_line=" ".join(f"{x(point.k)},{_y(point.threshold)}" for point in points),
-        markers=[(x(alert.k), _y(alert.risk), alert.reason) for alert in marked],
+        markers=[(x(k), _y(own.risk), own.reason) for k, own in marked.items() if first.k <= k <= last.k],
     )
 
 

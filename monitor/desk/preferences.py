@@ -12,6 +12,12 @@ _YEAR = 365 * 86_400
 Theme = Literal["system", "light", "dark"]
 
 
+def set_cookie(
+    request: Request, response: Response, name: str, value: str, seconds: int | None = None
+) -> None:
+    response.set_cookie(name, value, seconds, secure=request.state.tls, httponly=True)
+
+
 class Preferences(BaseModel):
     hide_text: bool = False
     refresh: bool = True
@@ -25,5 +31,5 @@ class Preferences(BaseModel):
         except ValidationError:
             return cls()
 
-    def keep(self, response: Response) -> None:
-        response.set_cookie(_COOKIE, urlencode(self.model_dump()), max_age=_YEAR, httponly=True)
+    def keep(self, request: Request, response: Response) -> None:
+        set_cookie(request, response, _COOKIE, urlencode(self.model_dump()), _YEAR)

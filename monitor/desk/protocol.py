@@ -19,16 +19,16 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("ta
 def protocol_html(path: Path | None) -> Markup:
     """Read afresh each time, so that a changed phone number shows at once."""
     try:
-        text = path.read_text("utf-8-sig") if path else _NOT_SET
+        text = path.read_text("utf-8-sig") if path else ""
     except (OSError, UnicodeDecodeError):
         log.warning("desk_protocol: %s cannot be read. Check that it is there, and saved as UTF-8.", path)
         text = _UNREADABLE
-    tokens = _MARKDOWN.parse(text)
+    tokens = _MARKDOWN.parse(text if text.strip() else _NOT_SET)
     for token in tokens:
         if token.type.startswith("heading"):
             token.tag = "h2"
         for child in token.children or []:
-            if child.type == "link_open" and str(child.attrs["href"]).startswith("http"):
+            if child.type == "link_open":
                 # Leaving the page could lose a note that was typed.
                 child.attrs |= {"target": "_blank", "rel": "noreferrer"}
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))

@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from monitor.desk import words
-from monitor.desk.preferences import Preferences
+from monitor.desk.preferences import Preferences, set_cookie
 
 _NOTICE = "desk_notice"
 _FILTERS = ("age", "count", "duration", "host", "in_utc", "label", "name", "percent", "prose", "score")
@@ -41,9 +41,9 @@ def render(request: Request, template: str, status: int = 200, **context: Any) -
     return response
 
 
-def redirect(path: str, notice: str = "") -> RedirectResponse:
+def redirect(request: Request, path: str, notice: str = "") -> RedirectResponse:
     """Go to a page, which shows the notice once. A notice must name no user."""
     response = RedirectResponse(path, 303)
     if notice:
-        response.set_cookie(_NOTICE, quote(notice), max_age=30, httponly=True)
+        set_cookie(request, response, _NOTICE, quote(notice), 30)
     return response

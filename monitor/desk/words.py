@@ -76,7 +76,12 @@ def label(concern: str | None) -> str:
 
 
 def score(risk: float) -> str:
-    return f"{risk:.2f}"
+    """Never rounded to a certainty.
+
+    >>> score(0.004), score(0.5), score(0.996)
+    ('<0.01', '0.50', '>0.99')
+    """
+    return "<0.01" if risk < 0.01 else ">0.99" if risk > 0.99 else f"{risk:.2f}"
 
 
 def percent(share: float) -> str:
@@ -129,6 +134,5 @@ def cause(alert: Alert) -> str:
         return statement(
             writings[0].k if writings else alert.k, alert.concern, terms[0].term if terms else ""
         )
-    if alert.reason == "worsened":
-        return f"At writing {alert.k} the score rose again, to {score(alert.risk)}."
-    return f"At writing {alert.k} the score reached {score(alert.risk)}, against {score(alert.threshold)}."
+    reached = f"At writing {alert.k} the score reached {score(alert.risk)}."
+    return reached if alert.reason == "worsened" else f"{reached} The threshold was {score(alert.threshold)}."

@@ -212,6 +212,17 @@ class Settings(Costs):
             raise ValueError("write it with https://, since the secret is sent there, and with no login")
         return url
 
+    @field_validator("desk_protocol")
+    @classmethod
+    def _check_protocol(cls, path: Path | None) -> Path | None:
+        """Now, and not when a reviewer needs it."""
+        try:
+            if path:
+                path.read_text("utf-8")
+        except UnicodeDecodeError:
+            raise ValueError("the file is not UTF-8 text. Save it as UTF-8") from None
+        return path
+
     @field_validator("kafka", mode="before")
     @classmethod
     def _read_hosts(cls, value: Any) -> Any:

@@ -2,20 +2,24 @@
 
 import re
 import threading
-from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
 import pytest
 from lxml import html
+from sqlalchemy import update
 
 from monitor import review
 from monitor.desk import charts
 from monitor.desk.demo import run
 from monitor.desk.protocol import protocol_html
+from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.review.shown import RiskPoint
+from monitor.service.outage import OutageError
+from monitor.service.settings import load_settings
+from monitor.service.store.schema import identity
 from monitor.service.store.store import open_store
 from monitor.service.threads import in_thread
 from tests.desk.harness import log_in, stranger
@@ -26,7 +30,7 @@ from tests.service.harness import lines, serve_input
 
 @pytest.fixture(scope="module")
 def starter():
-    return ModelFile.load(Path("starter"))
+    return ModelFile.starter()
 
 
 @pytest.fixture
@@ -75,6 +79,20 @@ def test_the_queue_is_filtered_and_paged(desk):
     assert len(set(users(first) + users(desk.ana.get(address)))) == 62
 
 
+def test_a_decision_leads_back_to_the_filtered_queue(desk):
+    desk.ana.get("/?concern=depression")
+    back = submit(desk.ana, desk.ana.get(desk.low), "watch")
+    assert back.url.query == b"concern=depression" and "Marked as handled" in text(back)
+    assert "Marked as handled" not in text(desk.ana.get("/"))
+
+
+def test_the_queue_says_when_the_feed_is_not_being_read(desk):
+    assert "may be missing" not in text(desk.ana.get("/"))
+    with desk.store.writing() as transaction:
+        transaction.execute(update(identity).values(watched_at=identity.c.watched_at - 7200))
+    assert "2 hours ago, so newer cases may be missing" in text(desk.ana.get("/"))
+
+
 def test_a_reviewer_who_lost_the_race_is_told_who_won_and_keeps_their_note(desk):
     page = desk.ana.get(desk.low)
     assert "ana also opened this" in text(desk.ben.get(desk.low))
@@ -96,6 +114,42 @@ def test_what_came_meanwhile_is_pointed_out_before_it_can_be_decided_on(desk, ac
     assert re.search(r"While you had this open: \d new alerts?\. The case is acute\. 1 new writing\.", shown)
 
 
+def test_a_note_outlives_a_refusal_an_outage_and_the_end_of_a_session(desk, monkeypatch):
+    page = desk.ana.get(desk.low)
+    refused = submit(desk.ana, page, "hand-over", note="Yours.")
+    assert (refused.status_code, text(refused, "textarea")) == (422, "Yours.")
+
+    def away(*_):
+        raise OutageError("store", "The store is away.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(desk.store, "reading", away)
+        failed = submit(desk.ana, page, "risk", note="Called them.")
+    assert (failed.status_code, text(failed, "textarea")) == (503, "Called them.")
+
+    desk.ana.cookies.clear()
+    failed = submit(desk.ana, page, "risk", note="Called them.")
+    assert (failed.status_code, text(failed, "textarea")) == (401, "Called them.")
+    desk.ana.headers["Sec-Fetch-Site"] = "cross-site"
+    assert "Planted" not in submit(desk.ana, page, "risk", note="Planted.").text
+
+
+def test_a_note_outlives_an_audited_users_first_alert(desk):
+    [address] = html.fromstring(desk.ben.get("/audit").text).xpath("//tbody//a/@href")
+    page = desk.ben.get(address)
+    desk.send(said("calm-user", CRISIS, start=7))
+    refused = submit(desk.ben, page, "no-risk", note="Only cycling.")
+    assert (refused.status_code, text(refused, "textarea")) == (409, "Only cycling.")
+
+
+def test_an_open_page_hears_of_anothers_claim_without_a_look(desk):
+    [address] = html.fromstring(desk.ana.get(desk.low).text).xpath("//@data-news")
+    assert desk.ana.get(address).json() == {"sentence": "", "urgent": False}
+    submit(desk.ben, desk.ben.get(desk.low), "claim")
+    assert desk.ana.get(address).json()["sentence"] == "ben now has this case."
+    assert len(review.looks(desk.store, reviewer="ana")) == 1
+
+
 def test_a_verdict_is_corrected_and_a_later_case_shows_the_earlier_one(desk):
     submit(desk.ana, desk.ana.get(desk.low), "risk", note="First thought.")
     page = desk.ben.get(desk.low)
@@ -106,6 +160,13 @@ def test_a_verdict_is_corrected_and_a_later_case_shows_the_earlier_one(desk):
     later = text(desk.ana.get(f"/cases/{case_of(desk.store, 'low-user').id}"))
     assert all(part in later for part in ("Closed: not at risk", "First thought.", "A song lyric."))
     assert "Give your verdict there" in text(desk.ana.get(desk.low))
+
+
+def test_a_long_case_folds_its_earlier_alerts_away(desk):
+    desk.send(said("low-user", *[CRISIS] * 25, start=4))
+    alerts = html.fromstring(desk.ana.get(desk.low).text).xpath("//ol[contains(@class, 'alerts')]")
+    assert [len(part) for part in alerts] == [4, case_of(desk.store, "low-user").alert_count - 4]
+    assert alerts[1].getparent().tag == "details"
 
 
 def test_deleted_and_lost_text_is_explained(desk):
@@ -128,8 +189,17 @@ def test_an_audit_shows_no_risk_and_is_logged(desk):
 
     log = desk.ana.get("/admin/looks")
     found = text(submit(desk.ana, log, "", "@action='/admin/looks'", user="calm-user"), "tbody")
-    assert "ben at the desk calm-user" in found and "low-user" not in found
+    assert "ben saw calm-user" in found and "low-user" not in found
     assert "low-user" in text(log, "tbody")
+
+
+def test_each_chart_has_a_table_and_the_overview_draws_the_capacity(desk, monkeypatch):
+    assert re.search(r"Writing ?Risk score ?Threshold 1 ?\S+0\.50", text(desk.ana.get(desk.low), "table"))
+    figures = review.overview(desk.store).model_copy(update={"capacity": 8})
+    monkeypatch.setattr(review, "overview", lambda _: figures)
+    page = html.fromstring(desk.ana.get("/overview").text)
+    assert page.xpath("//line[@class='limit-line']/@y1") == ["0.0%"]
+    assert sum(map(int, page.xpath("//details//tbody/tr/td[1]/text()"))) == 3
 
 
 def test_the_risk_chart_places_its_points():
@@ -149,7 +219,11 @@ def test_the_protocol_is_markdown_with_no_markup_of_its_own(tmp_path):
     shown = protocol_html(path)
     assert "<h2>Zuerst</h2>" in shown and "Leitung: 1<br" in shown
     assert "<script" not in shown and "<a" not in shown
-    path.unlink()
+    path.write_text("\n")
+    assert "emergency number" in protocol_html(path)
+    path.write_text("Notruf", "utf-16")
+    with pytest.raises(MonitorError, match="Save it as UTF-8"):
+        load_settings({"desk_protocol": path})
     assert "could not be read" in protocol_html(path)
 
 

@@ -46,7 +46,8 @@ def _backdated_case(store: Store, member: Member) -> str | None:
             alert = update(schema.alerts).where(schema.alerts.c.number == number)
             transaction.execute(alert.values(arrived_at=moment, raised_at=moment))
         first = dict.fromkeys(("opened_at", "waiting_since", "unseen_since"), min(raised.values()))
-        transaction.execute(update(cases).where(cases.c.user_key == key).values(first))
+        times = first | {"changed_at": max(raised.values())}
+        transaction.execute(update(cases).where(cases.c.user_key == key).values(times))
         user = update(schema.users).where(schema.users.c.user_key == key)
         transaction.execute(user.values(last_seen=member.last_wrote.timestamp()))
     return found[0].id

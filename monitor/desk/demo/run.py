@@ -26,7 +26,7 @@ SECONDS_BETWEEN_WRITINGS = 2
 
 def run_demo(folder: Path, seed: int, port: int, stop: threading.Event) -> None:
     """Until `stop` is set. It prints where the desk is, and how to log in."""
-    community, model_file, password = Community(seed), ModelFile.load(Path("starter")), new_password()
+    community, model_file, password = Community(seed), ModelFile.starter(), new_password()
     feed = folder / "feed" / "writings.jsonl"
     feed.parent.mkdir(parents=True)
     settings = Settings(

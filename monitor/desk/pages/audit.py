@@ -39,7 +39,7 @@ def decide(
         )
     except review.ReviewError as refusal:
         return _page(request, me, desk, audit_id, draft=form.note, refusal=refusal)
-    return after_verdict(decided, "/audit")
+    return after_verdict(request, decided, "/audit")
 
 
 def _page(request: Request, me: Me, desk: Desk, audit_id: str, **form: Any) -> Response:

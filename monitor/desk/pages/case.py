@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Json
 
 from monitor import review
@@ -11,6 +11,7 @@ from monitor.desk.charts import risk_chart
 from monitor.desk.context import Desk, Me
 from monitor.desk.pages.changes import Changes, Seen, changes
 from monitor.desk.pages.deciding import actor, after_verdict, render_form
+from monitor.desk.pages.queue import last_view
 from monitor.desk.rendering import redirect
 from monitor.review.texts import risk_curve
 
@@ -31,7 +32,7 @@ def case(request: Request, me: Me, desk: Desk, case_id: str) -> Response:
 
 
 @router.get("/news")
-def news(me: Me, desk: Desk, case_id: str, seen: Json[Seen]) -> dict[str, Any]:
+def news(me: Me, desk: Desk, case_id: str, seen: Annotated[Json[Seen], Query()]) -> dict[str, Any]:
     """For the open page, which asks every few seconds. It shows nothing of the user, so it is no look."""
     return changes(seen, review.peek(desk.store, case_id), me.name)._asdict()
 
@@ -44,7 +45,7 @@ def act(request: Request, me: Me, desk: Desk, case_id: str, form: Annotated[Subm
         # The new page can decide on more than the old one showed, so it must point out the difference.
         if draft or changes(form.seen, case, me.name).sentence:
             return _page(request, me, desk, case_id, form.seen, draft=draft, notice=notice)
-        return redirect(request.url.path, notice)
+        return redirect(request, request.url.path, notice)
 
     try:
         match form.action:
@@ -58,12 +59,18 @@ def act(request: Request, me: Me, desk: Desk, case_id: str, form: Annotated[Subm
                 return stay(review.add_note(*on, form.note), "", "Your note is saved.")
             case "hand-over":
                 review.hand_over(*on, form.to, form.note)
-                return redirect("/", f"Handed over to {words.name(form.to)}.")
+                return redirect(request, last_view(request), f"Handed over to {words.name(form.to)}.")
             case "watch":
                 review.keep_watching(*on, form.revision, form.note)
-                return redirect("/", "Marked as handled. The case will open again at its next alert.")
+                return redirect(
+                    request,
+                    last_view(request),
+                    "Marked as handled. The case will open again at its next alert.",
+                )
             case verdict:
-                return after_verdict(review.give_verdict(*on, verdict, form.revision, form.note), "/")
+                return after_verdict(
+                    request, review.give_verdict(*on, verdict, form.revision, form.note), last_view(request)
+                )
     except review.ReviewError as refusal:
         return _page(request, me, desk, case_id, form.seen, draft=form.note, refusal=refusal)
 

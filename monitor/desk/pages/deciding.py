@@ -36,6 +36,8 @@ def render_form(
     )
 
 
-def after_verdict(decided: review.Decided, list_path: str) -> Response:
+def after_verdict(request: Request, decided: review.Decided, list_path: str) -> Response:
     """Back to the list, unless the same user still awaits a person."""
-    return redirect(f"/cases/{decided.waiting_case}" if decided.waiting_case else list_path, decided.message)
+    return redirect(
+        request, f"/cases/{decided.waiting_case}" if decided.waiting_case else list_path, decided.message
+    )

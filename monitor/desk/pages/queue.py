@@ -1,5 +1,6 @@
 """The queue, and finding a user."""
 
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
@@ -9,12 +10,17 @@ from pydantic import BaseModel
 from monitor import review
 from monitor.desk import words
 from monitor.desk.context import Desk, Me
+from monitor.desk.failures import is_background
+from monitor.desk.preferences import set_cookie
 from monitor.desk.rendering import render
 
 router = APIRouter()
 
 # No reviewer's name begins with a space.
 _UNCLAIMED = " unclaimed"
+_LAST_VIEW = "desk_queue"
+# An empty queue looks the same whether all is well or the service has stopped.
+_FEED_IS_LATE = timedelta(minutes=10)
 
 
 class View(BaseModel):
@@ -41,13 +47,15 @@ def queue(request: Request, me: Me, desk: Desk, view: Annotated[View, Query()]) 
         unclaimed=unclaimed,
         after=view.after or None,
     )
-    return render(
+    feed_read_at = review.feed_read_at(desk.store)
+    response = render(
         request,
         "queue.html",
         view=view,
         queue=page,
         most_counted=review.MOST_COUNTED,
-        feed_read_at=review.feed_read_at(desk.store),
+        feed_read_at=feed_read_at,
+        feed_is_late=feed_read_at and datetime.now(UTC) - feed_read_at > _FEED_IS_LATE,
         concerns=[("", "Any concern"), *((each, words.label(each)) for each in review.concerns(desk.store))],
         reviewers=[
             ("", "Any reviewer"),
@@ -56,6 +64,14 @@ def queue(request: Request, me: Me, desk: Desk, view: Annotated[View, Query()]) 
             *((name, name) for name in desk.reviewer_names() if name != me.name),
         ],
     )
+    if not is_background(request):
+        set_cookie(request, response, _LAST_VIEW, view.address())
+    return response
+
+
+def last_view(request: Request) -> str:
+    """The queue as the reviewer last filtered it, to go back to after a decision."""
+    return "/?" + request.cookies.get(_LAST_VIEW, "").partition("?")[2]
 
 
 @router.post("/find")

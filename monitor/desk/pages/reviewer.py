@@ -22,13 +22,16 @@ def preferences(request: Request) -> Response:
 
 @router.post("/preferences")
 def save_preferences(
+    request: Request,
     theme: Annotated[Theme, Form()],
     hide_text: Ticked = False,
     refresh: Ticked = False,
     shortcuts: Ticked = False,
 ) -> Response:
-    response = redirect("/preferences", "Your preferences are saved.")
-    Preferences(theme=theme, hide_text=hide_text, refresh=refresh, shortcuts=shortcuts).keep(response)
+    response = redirect(request, "/preferences", "Your preferences are saved.")
+    Preferences(theme=theme, hide_text=hide_text, refresh=refresh, shortcuts=shortcuts).keep(
+        request, response
+    )
     return response
 
 

@@ -40,8 +40,7 @@ function onKey(event) {
   event.preventDefault();
   if (step) moveBy(step);
   else if (target.dataset.focus) target.focus();
-  // Following a link would lose a note that was typed.
-  else if (!event.repeat && !(target.href && hasDraft())) target.click();
+  else if (!event.repeat) target.click();
 }
 
 function toggleText() {
@@ -88,7 +87,8 @@ function poll(address, use) {
 // The queue
 
 function followQueue(queue) {
-  const ids = (root, rows = "tbody tr") => all(rows, root).map((row) => row.id);
+  const ids = (root, rows) => all(rows, root).map((row) => row.id);
+  const outline = (root) => all("tr, nav a", root).map((part) => part.id + part.className).join();
   let latest;
 
   function show() {
@@ -104,13 +104,15 @@ function followQueue(queue) {
     return !document.hidden && one("tbody tr", queue) && (mayTap || hasFocus || queue.matches(":hover"));
   }
 
+  // Only what differs is replaced, and never a link, so that focus and a screen reader keep their place.
   function updateInPlace() {
     for (const row of all("tbody tr", latest)) {
       const shown = document.getElementById(row.id);
       if (!shown) continue;
-      // The first cell has the link, which may hold the focus.
-      one(".hint", shown).replaceWith(one(".hint", row).cloneNode(true));
-      all("td", shown).forEach((cell, at) => cell.replaceWith(all("td", row)[at].cloneNode(true)));
+      const parts = all("th .hint, td", row);
+      all("th .hint, td", shown).forEach((part, at) => {
+        if (!part.isEqualNode(parts[at])) part.replaceWith(parts[at].cloneNode(true));
+      });
     }
   }
 
@@ -121,14 +123,15 @@ function followQueue(queue) {
     document.title = page.title;
     one("#summary").replaceWith(one("#summary", page));
     latest = one("#queue", page);
-    if (wants("refresh") && !isInUse()) return show();
+    const hasChanged = outline(latest) !== outline(queue);
+    if (hasChanged && wants("refresh") && !isInUse()) return show();
 
     const added = (rows) => ids(latest, rows).filter((id) => !ids(queue, rows).includes(id)).length;
-    const [acute, fresh] = [added("tr.acute"), added()];
+    const [acute, fresh] = [added("tr.acute"), added("tbody tr")];
     const count = (number, kind) => `${number} new ${kind}${number === 1 ? "" : "s"}.`;
     if (acute) tell(count(acute, "acute case"), { urgent: true });
     else if (fresh) tell(count(fresh, "case"));
-    else tell(String(ids(latest)) === String(ids(queue)) ? "" : "The queue has changed.");
+    else tell(hasChanged ? "The queue has changed." : "");
     updateInPlace();
   });
 }
@@ -136,6 +139,14 @@ function followQueue(queue) {
 localizeTimes(document);
 for (const element of all("[data-needs-script]")) element.hidden = false;
 if (wants("shortcuts")) document.addEventListener("keydown", onKey);
+let isSubmitting = false;
+one("#decide")?.addEventListener("submit", (event) => {
+  // A double click would send the decision twice, and the second would be refused as stale.
+  if (isSubmitting) event.preventDefault();
+  isSubmitting = true;
+  setTimeout(() => (isSubmitting = false), 2000);
+});
+addEventListener("beforeunload", (event) => hasDraft() && !isSubmitting && event.preventDefault());
 one("#show-keys")?.addEventListener("click", () => one("#keys").showModal());
 one("#toggle-text")?.addEventListener("click", toggleText);
 if (one("#queue[data-live]")) followQueue(one("#queue"));
