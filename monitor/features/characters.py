@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import chain
 
 import numpy as np
 import regex
@@ -54,8 +54,9 @@ TABLE[:128] = [_entry(code) for code in range(128)]
 
 def code_points(texts: Sequence[str]) -> tuple[Words, Ints]:
     """The normalised texts end to end, and the bounds of each. `TABLE` then covers them all."""
-    ready = list(map(prepare, texts))
-    return as_codes("".join(ready)), np.array([0, *accumulate(map(len, ready))])
+    # A call for each text would cost as much as the rest.
+    ready = [text if text.isascii() and "&" not in text else prepare(text) for text in texts]
+    return as_codes("".join(ready)), np.fromiter(chain([0], map(len, ready)), np.int64).cumsum()
 
 
 def prepare(text: str) -> str:

@@ -60,7 +60,7 @@ def full_text(writing: Writing) -> str:
 
 
 def full_texts(writings: Sequence[Writing]) -> list[str]:
-    return list(map(full_text, writings))
+    return [full_text(own) if own.title else own.text for own in writings]
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:
