@@ -83,7 +83,8 @@ def fhdo_lstm(
 
     The paper's: an LSTM, joined to linguistic metadata. Ours: its input is each writing's metadata and its
     vector, as in fhdo-lsa or fhdo-pv. Its size and training are ours too, and its thresholds are fhdo-lsa's.
-    An update learns from 1,024 writings, so give more updates on a corpus of over 100,000.
+    An update learns from 1,024 writings, so give more updates on a corpus of over 100,000. The defaults
+    were chosen with vectors=lsa.
 
     Source: Trotzek, Koitka and Friedrich (2017), "Linguistic Metadata Augmented Classifiers at the CLEF 2017
     Task for Early Detection of Depression", abstract; and section 2.2 of the lab's overview.

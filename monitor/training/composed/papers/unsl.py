@@ -86,11 +86,12 @@ def bow(p: Probability = 0.8) -> ComposedRecipe:
     return ComposedRecipe((BagOfTerms("words", boolean=True),), Threshold(p=p))
 
 
-def bow_rf(trees: Size = 100, p: Probability = 0.8) -> ComposedRecipe:
+def bow_rf(trees: Size = 100, p: Probability = 0.5) -> ComposedRecipe:
     """Boolean bag of words with a random forest; needs erisk-monitor[papers]
 
     The paper names the pair, and gives no settings. Ours: scikit-learn's forest with the classes weighted
-    equally, shown each history whole and up to chunks 1 and 3, and TVT's threshold.
+    equally, shown each history whole and up to chunks 1 and 3. The threshold was chosen on training users,
+    none of whom reached TVT's 0.8.
 
     Source: UNSL's paper on its eRisk 2017 submission.
     """
