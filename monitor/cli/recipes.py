@@ -14,7 +14,7 @@ commands = typer.Typer()
 @commands.command()
 def recipes(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Describe this recipe in full, with its source.")
+        str | None, typer.Argument(metavar="NAME", help="Describe this recipe in full, with its source.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -31,7 +31,7 @@ def splits(write_corpus, small_train, invented_test, tmp_path_factory):
 def test_recipes_lists_all_and_the_manual_has_a_row_for_each():
     assert re.findall(r"^(\S+)  +\S", monitor("recipes").stdout, re.MULTILINE) == list(ALL_RECIPES)
     assert json.loads(monitor("recipes", "--json").stdout)["tvt-nb"]["options"] == {"f": 4, "p": 0.8}
-    assert all(f"`{name}`" in MANUAL.read_text(encoding="utf-8") for name in RECIPES)
+    assert all(f"\n| `{name}` |" in MANUAL.read_text(encoding="utf-8") for name in RECIPES)
 
 
 def test_recipes_describes_one_with_its_source():
