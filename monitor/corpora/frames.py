@@ -85,6 +85,9 @@ def labels_from(truth: Any) -> dict[str, bool]:
         pairs = zip(columns[users], columns[label], strict=True)
     labels: dict[str, bool] = {}
     for row, (name, value) in enumerate(pairs):
+        # An empty line of a file becomes an empty row.
+        if value is None and not _as_cell(name).strip():
+            continue
         try:
             user, at_risk = user_id(name.item() if hasattr(name, "item") else name), to_label(value)
             if labels.setdefault(user, at_risk) != at_risk:

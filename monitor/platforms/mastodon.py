@@ -34,17 +34,19 @@ def _unwrap(record: Record) -> Found:
 
 
 def _event(event: str, payload: Any) -> Found:
+    # The server spells a payload out as JSON, and so does polars where payloads differ in type.
+    if isinstance(payload, str) and payload.lstrip().startswith("{"):
+        payload = json.loads(payload)
     if event == "delete":
         if isinstance(payload, dict):
             # The server sends the id alone, and `monitor collect` adds the account.
             return [{"user": _user(payload), "id": payload["id"], "action": "delete"}]
         return [{"id": payload, "action": "delete"}] if payload else None
     if event in ("update", "status.update", *_WEBHOOKS):
-        status = json.loads(payload) if isinstance(payload, str) else payload
         # An administrator's webhooks also carry the private messages between members.
-        if event in _WEBHOOKS and status.get("visibility") == "direct":
+        if event in _WEBHOOKS and payload.get("visibility") == "direct":
             return []
-        return _status(status, edited=event.startswith("status.update"))
+        return _status(payload, edited=event.startswith("status.update"))
     return [] if event.startswith(_OTHER_EVENTS) else None
 
 

@@ -1,5 +1,9 @@
 """Telegram: the Bot API's updates, Telethon's messages, and Telegram Desktop's JSON export."""
 
+import ast
+import json
+import re
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,6 +13,7 @@ _NEW = ("message", "channel_post", "business_message")
 _FORWARDED = frozenset(("forward_origin", "forward_date", "forwarded_from"))
 _CHANNELS = 10**12
 _QUOTES = ("blockquote", "expandable_blockquote", "MessageEntityBlockquote")
+_SPELLED_OUT = re.compile(r"""[\[{].*["']type["']:""", re.DOTALL)
 
 
 def _unwrap(record: Record) -> Found:
@@ -55,23 +60,39 @@ def _message(message: Record, action: str | None = None) -> Found:
 def _exported(message: Record, chat: Record) -> Found:
     if keyword(message, "type") == "service" or message.keys() & _FORWARDED:
         return []
-    text = message["text"]
-    if isinstance(text, list):
-        text = "".join(
-            own if isinstance(own, str) else own["text"] for own in text if at(own, "type") not in _QUOTES
-        )
     has_links = chat.get("type", "").endswith(("supergroup", "channel"))
     return [
         {
             "user": named("telegram", _author(message["from_id"])),
             "id": f"{int(chat['id'])}/{int(message['id'])}" if chat else message["id"],
-            "text": text,
+            # Newer exports repeat the text as marked pieces alone, which a data frame keeps whole.
+            "text": _own_words(message.get("text_entities") or message["text"]),
             # `date` is in the zone of whoever made the export.
             "time": first(message, "date_unixtime", "date"),
             "url": _link(chat["id"], message["id"]) if has_links else None,
             "action": "edit" if "edited" in message else None,
         }
     ]
+
+
+def _own_words(text: Any) -> Any:
+    """An export's text is a string, or a list of strings and marked pieces.
+
+    A column has one type, so polars spells the lists out as JSON, and a CSV file from pandas as Python.
+
+    >>> _own_words('[{"type": "blockquote", "text": "I give up"}, "Please stay"]')
+    'Please stay'
+    """
+    if isinstance(text, list):
+        return "".join(map(_own_words, text))
+    if isinstance(text, dict):
+        return "" if text.get("type") in _QUOTES else text["text"]
+    if isinstance(text, str) and _SPELLED_OUT.match(text):
+        for load in (partial(json.loads, strict=False), ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, KeyError, RecursionError, MemoryError):
+                if isinstance(words := _own_words(load(text)), str):
+                    return words
+    return text
 
 
 def _from_telethon(message: Record) -> Found:

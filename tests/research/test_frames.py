@@ -76,10 +76,23 @@ def test_nested_records_and_mapped_fields(load, tmp_path):
 
 
 @pytest.mark.parametrize("load", [lambda path: pd.read_json(path, lines=True, dtype=False), pl.read_ndjson])
-@pytest.mark.parametrize("cases", [samples.BLUESKY[:10], samples.MASTODON[:5], samples.X[16:17]])
+@pytest.mark.parametrize(
+    "cases", [samples.BLUESKY[:10], samples.MASTODON[:8], samples.TELEGRAM, samples.X[16:17]]
+)
 def test_a_platforms_own_records(load, cases, tmp_path):
     path = saved(tmp_path, "\n".join(json.dumps(record) for record, *_ in cases), "feed.jsonl")
     assert content(load(path)) == content(path) != ([], {})
+
+
+@pytest.mark.parametrize("others", [[], ['[{"type": "typed by hand"}] :)']])
+@pytest.mark.parametrize("load", ["polars", "pandas", "csv"])
+def test_quotes_stay_out_where_a_column_mixes_strings_and_lists(load, others, tmp_path):
+    pieces = [samples.PIECES[0] | {"collapsed": False}, *samples.PIECES[1:]]
+    messages = [samples.EXPORTED | {"id": at, "text": own} for at, own in enumerate([pieces, *others])]
+    path = saved(tmp_path, "\n".join(map(json.dumps, messages)), "chat.jsonl")
+    source = pl.read_ndjson(path) if load == "polars" else pd.DataFrame(messages)
+    source = saved(tmp_path, source.to_csv()) if load == "csv" else source
+    assert [own.text for own in monitor.read(source).writings] == [samples.OWN, *others]
 
 
 @pytest.mark.parametrize(
@@ -90,6 +103,7 @@ def test_a_platforms_own_records(load, cases, tmp_path):
         pd.DataFrame({"label": [1.0, 0.0], "remark": ["", ""], "Subject": [12.0, 7.0]}),
         pd.DataFrame([[12, 1], [7, 0]]),
         pd.DataFrame({"depressed": [1, 0]}, index=pd.Index([12, 7], name="user")),
+        pl.read_csv(b"user,label\n12,1\n \n7,0\n\n"),
         pl.DataFrame({"at_risk": [True, False], "user": ["12", "7"]}),
     ],
 )
