@@ -50,18 +50,19 @@ class Fetcher:
                 return found
 
     def _find_task(self) -> Round:
-        refusals = []
+        """Nothing says how a server answers for a task that it lacks, so any fault leads to the next."""
+        faults = []
         for task in get_args(Task):
             try:
                 if (found := self._get(task, NO_ROUND)).items:
                     self.task = task
                     return found
             except RequestError as error:
-                if not error.refused:
-                    raise
-                refusals.append(error)
-        if len(refusals) == len(get_args(Task)):
-            raise refusals[0]
+                faults.append(error)
+        if passing := [fault for fault in faults if not fault.refused]:
+            raise passing[0]
+        if len(faults) == len(get_args(Task)):
+            raise faults[0]
         return NO_ROUND
 
     def _get(self, task: Task, last: Round) -> Round:

@@ -137,6 +137,15 @@ def test_discussions_are_found_and_only_the_targets_words_count(enter, rounds, r
     assert lab.posts == right_posts()
 
 
+@pytest.mark.parametrize("lacking", [(500, b""), (200, b"<html>"), (200, b"[]")])
+def test_discussions_are_found_however_the_server_lacks_writings(lacking, enter, rounds, right_posts):
+    lab = LocalLab(rounds[:1], 1, "discussions")
+    answer = lab.answer
+    lab.answer = lambda path, body: lacking if "getwritings" in path else answer(path, body)
+    enter(lab, POLICIES[:1])
+    assert lab.posts == right_posts(1)[:1]
+
+
 def test_a_restart_takes_the_same_runs_from_anywhere_and_no_others(
     enter, rounds, right_posts, model_path, tmp_path
 ):
