@@ -1,6 +1,7 @@
 """`monitor replay`: run a corpus through the engine, and measure the alerts."""
 
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -95,13 +96,11 @@ class Replay:
         from monitor.research.replaying import replay
 
         reader = open_corpus(self.corpus_path, self.truth, self.fields, self.platform)
+        self._require_labels(reader.may_have_labels)
         options = {name: getattr(self, name) for name in _PASSED_ON}
         with progress_bars() as progress:
             result = replay(corpus=reader, hold=bool(self.report), progress=progress, note=note, **options)
-        if not result.results and (self.report or self.figures or self.by_k):
-            raise MonitorError(
-                f"{self.corpus_path}: found no labels for --by-k, --figures or --report. Give --truth FILE."
-            )
+        self._require_labels(lambda: bool(result.results))
         self._write_files(result)
         self._print(result)
         if self.report:
@@ -122,6 +121,12 @@ class Replay:
             raise MonitorError("Rankings are measured after counts of writings. Leave out --protocol chunk.")
         if self.out and not self.learn:
             raise MonitorError("--out saves what was learned, so it must go with --learn. Add it.")
+
+    def _require_labels(self, are_found: Callable[[], bool]) -> None:
+        if (self.report or self.figures or self.by_k) and not are_found():
+            raise MonitorError(
+                f"{self.corpus_path}: found no labels for --by-k, --figures or --report. Give --truth FILE."
+            )
 
     def _write_files(self, result: "Result") -> None:
         from monitor.evaluation import run_files

@@ -62,6 +62,13 @@ class CorpusReader:
     def has_truth_file(self) -> bool:
         return self._given is not None or bool(self._layout.truth_files)
 
+    def may_have_labels(self) -> bool:
+        """Reads no further than the first label. A pipe can be read only once, so it may always have some."""
+        if self.has_truth_file or not _can_be_read_again(self._layout):
+            return True
+        scan = Scan(self._layout, self._fields, self._platform)
+        return any(scan.own_labels.labels or scan.own_labels.fault for _ in scan)
+
     def whole(self, progress: Progress = silent) -> Corpus:
         order = TimeOrder()
         with gc_paused():

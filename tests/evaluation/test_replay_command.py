@@ -67,9 +67,21 @@ def test_dearer_false_alerts_mean_fewer(replay):
 def test_a_corpus_with_no_labels_gives_a_forecast_and_decisions(replay, folder, invented_test):
     (folder / "corpus" / "risk_golden_truth.txt").unlink()
     assert "per 1,000 writings" in replay().stdout
-    assert "found no labels" in replay("--report", "page.html", ok=False).stderr
     assert replay("--decisions", "run.txt").stdout == ""
     assert len((folder / "run.txt").read_text().splitlines()) == len(invented_test.labels)
+
+
+@pytest.mark.parametrize("option", ["--report", "--by-k", "--figures"])
+def test_what_needs_labels_is_refused_before_scoring(option, replay, folder, monkeypatch):
+    (folder / "corpus" / "risk_golden_truth.txt").unlink()
+    monkeypatch.delattr("monitor.evaluation.replay.trace")
+    assert "found no labels" in replay(option, "out", ok=False).stderr
+
+
+def test_a_label_column_will_do_for_measures_by_k(monitor, model_path, folder):
+    (folder / "posts.csv").write_text("user,text,label\n" + "a,Rain,\n" * 300 + "b,Sun,1\n")
+    monitor("replay", "posts.csv", "--model", model_path, "--by-k", "by-k.csv")
+    assert "alert no one" in (folder / "by-k.csv").read_text()
 
 
 def test_cross_validation_with_a_report(monitor, folder, invented_test):
