@@ -93,7 +93,7 @@ def compare(
         tables = [
             replace(table, name=f"{table.name}, {protocol}")
             for protocol, result in results.items()
-            for table in filter(None, (result, result.differences))
+            for table in ([result, result.paired_tests()] if result.against else [result])
         ]
         print_tables(tables, form)
     for protocol, path in reports.items():

@@ -22,6 +22,7 @@ from monitor.cli.terminal import note
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
+    from monitor.evaluation.paired_tests import PairedTests
     from monitor.evaluation.results import Results
 
 commands = typer.Typer()
@@ -77,6 +78,8 @@ def score(
         dict.fromkeys(by_file.setdefault(own.resolve(), own) for own in [*decisions, against] if own)
     )
     against = against and by_file[against.resolve()]
+    if against and paths == [against]:
+        raise MonitorError(f"{against} would be tested against itself. Give another run too.")
     check_outputs([report], figures, truth, inputs=[*paths, counts])
     labels = read_truth(truth)
     if not labels:
@@ -100,9 +103,10 @@ def score(
     runs = best_first(labels, runs, plan) if are_several else runs
     results = evaluate(labels, runs, plan.deadlines, intervals)
     pairs = [(row.name, str(against)) for row in results.rows if row.name != str(against)] if against else []
-    tests = paired_tests(results, plan.rank_by, pairs) if are_several or report or figures else None
+    is_tested = are_several or against or report or figures
+    tests = paired_tests(results, plan.rank_by, pairs) if is_tested else None
     if not (are_several and tests):
-        _print_one(results, bool(against), form, as_json)
+        _print_one(results, tests if against else None, form, as_json)
     elif as_json:
         tables.print_json(results.as_json() | {"ranked_by": plan.rank_by, "paired_tests": tests.rows()})
     else:
@@ -121,22 +125,22 @@ def score(
         note_figures(save_figures(figures, results, runs, figure_format, tests))
 
 
-def _print_one(results: "Results", has_rival: bool, form: Format, as_json: bool) -> None:
+def _print_one(results: "Results", tests: "PairedTests | None", form: Format, as_json: bool) -> None:
     """The first run, and its difference from the second in every measure."""
     from monitor.cli import tables
-    from monitor.evaluation.bootstrap import paired
+    from monitor.evaluation.paired_tests import shown_p
     from monitor.evaluation.results import shown
     from monitor.tables import Table
 
     ours, theirs = results.rows[0], results.rows[-3]
-    gaps = paired(results.labels, ours.delays, theirs.delays, results.deadlines) if has_rival else {}
+    gaps = tests.gaps[ours.name, theirs.name] if tests else {}
     by_measure = {name: gap._asdict() for name, gap in gaps.items()}
     if as_json:
         tables.print_json(ours.as_json() | ({"against": by_measure} if gaps else {}))
         return
-    lines = [["", "difference", "95% from", "to", "p"]] + [
-        [name, *(shown(name, value, sign="+") for value in (gap, low, high)), shown("p", p)]
-        for name, (gap, low, high, p) in gaps.items()
+    lines = [["", "difference", "95% from", "to", "p", "corrected p"]] + [
+        [name, *(shown(name, value, sign="+") for value in (gap, low, high)), *map(shown_p, ps)]
+        for name, (gap, low, high, *ps) in gaps.items()
     ]
     rows = [{"measure": name, **gap} for name, gap in by_measure.items()]
     caption = f"{ours.name} minus {theirs.name}, on the same resampled users:"

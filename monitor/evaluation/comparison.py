@@ -11,8 +11,8 @@ from monitor.arguments import as_list
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.entries import counted
 from monitor.errors import MonitorError
-from monitor.evaluation import bootstrap
 from monitor.evaluation.measures import measure
+from monitor.evaluation.paired_tests import PairedTests, paired_tests
 from monitor.evaluation.replay import Replayed, as_protocol, remarks, replayed
 from monitor.evaluation.results import Results, evaluate, with_usual
 from monitor.evaluation.runs import Run
@@ -62,12 +62,13 @@ class Ranked(NamedTuple):
 
     runs: list[Replayed]
     results: Results
-    differences: dict[str, dict[str, bootstrap.Difference]]
-    """Each other recipe's runs, less the baseline's run under the same policy, by measure."""
+    tests: PairedTests | None
+    """Each other recipe's runs, less the baseline's run under the same policy."""
 
     def as_json(self) -> dict[str, Any]:
         gaps = {
-            run: {name: gap._asdict() for name, gap in own.items()} for run, own in self.differences.items()
+            run: {name: gap._asdict() for name, gap in own.items()}
+            for (run, _), own in (self.tests.gaps.items() if self.tests else ())
         }
         return self.results.as_json() | ({"differences": gaps} if gaps else {})
 
@@ -165,26 +166,9 @@ def best_first(truth: Mapping[str, bool], runs: Sequence[AnyRun], plan: Plan) ->
 def ranked(truth: Mapping[str, bool], runs: Sequence[Replayed], plan: Plan) -> Ranked:
     runs = best_first(truth, runs, plan)
     results = evaluate(truth, runs, plan.deadlines, plan.intervals)
-    return Ranked(
-        runs, results, _differences(results, plan.baseline, plan.deadlines) if plan.baseline else {}
-    )
-
-
-def rival_of(run: str, baseline: str | None) -> str:
-    """The name of the baseline's run under the same policy."""
-    return f"{baseline} {run.rpartition(' ')[2]}"
-
-
-def _differences(
-    results: Results, baseline: str, deadlines: Sequence[int]
-) -> dict[str, dict[str, bootstrap.Difference]]:
-    delays = {row.name: row.delays for row in results.rows[:-2]}
-    rivals = {name: rival_of(name, baseline) for name in delays}
-    return {
-        name: bootstrap.paired(results.labels, delays[name], delays[rival], deadlines)
-        for name, rival in rivals.items()
-        if rival != name and rival in delays
-    }
+    rivals = {run.name: f"{plan.baseline} {run.name.rpartition(' ')[2]}" for run in runs if plan.baseline}
+    pairs = [(name, rival) for name, rival in rivals.items() if rival != name and rival in rivals]
+    return Ranked(runs, results, paired_tests(results, plan.rank_by, pairs) if pairs else None)
 
 
 def _with_recipes(line: str, runs: Sequence[Replayed]) -> str:

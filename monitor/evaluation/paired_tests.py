@@ -11,7 +11,6 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtr
 
 from monitor.arrays import Bools, Floats
 from monitor.corpora.entries import counted
@@ -48,7 +47,9 @@ class PairedTests:
 
     @property
     def measures(self) -> list[str]:
-        return list(next(iter(self.gaps.values())))
+        """Those that people are shown: the main one, and those that weigh both kinds of error."""
+        names = next(iter(self.gaps.values()))
+        return [name for name in names if name.startswith(("ERDE", "F")) or name == self.main]
 
     def rows(self) -> list[dict[str, Any]]:
         return [
@@ -56,6 +57,19 @@ class PairedTests:
             for (run, rival), own in self.gaps.items()
             for name, gap in own.items()
         ]
+
+    def table(self) -> Table:
+        """A row for each pair and measure. People see a row for each pair, as in the report."""
+        lines = [["", "minus", *self.measures]]
+        for pair, own in self.gaps.items():
+            gaps = {name: own[name] for name in self.measures}
+            cells = (
+                f"{shown(name, gap.difference, '+')} ({shown_p(gap.corrected_p)})"
+                for name, gap in gaps.items()
+            )
+            lines.append([*pair, *cells])
+        caption = f"Paired differences, with p-values corrected for {counted(self.family, 'pair')}:"
+        return Table.of_rows("differences", self.rows(), caption, lines=lines)
 
     def beside(self, results: Results) -> Table:
         """The table of results, with each run's test in the main measure. All must have one rival."""
@@ -98,7 +112,7 @@ def paired_tests(results: Results, main: str = "ERDE@50", pairs: Sequence[Pair] 
     }
 
     gaps: dict[Pair, dict[str, Gap]] = {pair: {} for pair in pairs}
-    for measure in (own for own in results.rows[0].figures if own.startswith(("ERDE", "F")) or own == main):
+    for measure in results.rows[0].figures:
         observed = {name: row.figures[measure] for name, row in rows.items()}
         noise = {name: own[measure] - observed[name] for name, own in draws.items()}
         largest = np.zeros_like(noise[results.rows[0].name])
@@ -128,6 +142,8 @@ def _as_normal(t: float, labels: Bools) -> float:
 
     A standard error rests on the few users of the smaller class. Without this, chance passes too often.
     """
+    from scipy.special import ndtri, stdtr
+
     n = max(2, min(own for own in (labels.sum(), (~labels).sum()) if own))
     return float(-ndtri(stdtr(n - 1, -t * np.sqrt((n - 1) / n))))
 

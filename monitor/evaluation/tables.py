@@ -1,11 +1,10 @@
-"""The tables beside that of the results: rankings, paired tests, and figures as data."""
+"""The tables beside that of the results: rankings, acute alerts, and figures as data."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from monitor.evaluation.bootstrap import Difference
 from monitor.evaluation.measures import measure_by_k
 from monitor.evaluation.replay import Replayed
 from monitor.evaluation.results import Results, shown
@@ -21,23 +20,6 @@ def rankings_table(rankings: Mapping[Any, Mapping[str, float]], heading: str = "
         for key, figures in rankings.items()
     ]
     return Table.of_rows("ranking", rows, lines=lines)
-
-
-def differences_table(
-    differences: Mapping[tuple[str, str], Mapping[str, Difference]], caption: str = ""
-) -> Table:
-    """A row for each run, rival and measure. People see a row for each run, with the main measures."""
-    rows = [
-        {"run": run, "against": rival, "measure": name, **gap._asdict()}
-        for (run, rival), own in differences.items()
-        for name, gap in own.items()
-    ]
-    names = [name for name in next(iter(differences.values())) if name.startswith(("ERDE", "F"))]
-    lines = [["", *names]] + [
-        [run, *(f"{shown(name, own[name].difference, '+')} ({shown('p', own[name].p)})" for name in names)]
-        for (run, _), own in differences.items()
-    ]
-    return Table.of_rows("differences", rows, caption, lines=lines)
 
 
 def by_k_table(results: Results, last: int) -> Table:

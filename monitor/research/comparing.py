@@ -7,7 +7,6 @@ from monitor.corpora.corpus import Corpus
 from monitor.errors import MonitorError
 from monitor.evaluation import comparison
 from monitor.evaluation.comparison import Comparison, Plan
-from monitor.evaluation.tables import differences_table
 from monitor.policies.base import DecisionProtocol
 from monitor.policies.costs import AS_TRAINED
 from monitor.progress import Progress, silent
@@ -41,7 +40,7 @@ def compare(
     """Train recipes on one corpus, and rank them on another. Each corpus is anything that `read` takes.
 
     `recipes` is a list of what `monitor.train` takes, or a dict of those by name. The default is all the
-    built-in ones. `against` names the recipe from which the result's `differences` are taken.
+    built-in ones. `against` names the recipe that the result's `paired_tests` set the others against.
     """
     chosen, baseline = choose_recipes(recipes, against)
     plan = Plan(policies, [protocol], rank_by, baseline, deadlines, intervals)
@@ -112,17 +111,13 @@ def as_result(
     compared: Comparison, protocol: DecisionProtocol, corpus: Corpus, train: Any, test: Any
 ) -> Result:
     """One protocol's part. `train` and `test` are the corpora as they were given, for the report's title."""
-    runs, results, differences = compared.tables[protocol]
-    baseline = compared.plan.baseline
-    caption = f"Minus {baseline} under the same policy, with the p of a paired bootstrap:"
-    pairs = {(run, comparison.rival_of(run, baseline)): own for run, own in differences.items()}
+    runs, results, tests = compared.tables[protocol]
     return Result.of(
         results.table(),
         title=f"{name_of(test)}, recipes trained on {name_of(train)}",
         runs=runs,
         corpus=corpus,
         results=results,
-        differences=differences_table(pairs, caption) if pairs else None,
         rank_by=compared.plan.rank_by,
-        pairs=list(pairs),
+        against=tests,
     )

@@ -11,7 +11,7 @@ from monitor.corpora.corpus import Corpus
 from monitor.corpora.read import CorpusReader
 from monitor.errors import MonitorError
 from monitor.evaluation import tables
-from monitor.evaluation.paired_tests import Pair, PairedTests, paired_tests
+from monitor.evaluation.paired_tests import PairedTests, paired_tests
 from monitor.evaluation.ranking import rankings
 from monitor.evaluation.replay import Replayed
 from monitor.evaluation.results import Results
@@ -34,13 +34,11 @@ class Result(Table):
     corpus: Corpus | CorpusReader
     results: Results | None
     """None where the corpus has no labels."""
-    differences: Table | None = None
-    """From `compare` with `against`: each run's paired differences from that recipe's."""
     learned: ModelFile | None = None
     """From `replay` with `learn`: the last version."""
     rank_by: str = "ERDE@50"
-    pairs: Sequence[Pair] = ()
-    """The runs that the report tests against each other. With none, it tests each against the best."""
+    against: PairedTests | None = None
+    """From `compare` with `against`. Otherwise each run is tested against the best."""
 
     @classmethod
     def of(cls, table: Table, **parts: Any) -> "Result":
@@ -73,7 +71,7 @@ class Result(Table):
         """The report's tests between runs, with p-values corrected for the number of pairs."""
         if len(self.runs) < 2:
             raise MonitorError("A paired test needs two runs. Give another policy or recipe.")
-        return Table.of_rows("paired tests", self._tests.rows())
+        return self._tests.table()
 
     def write_report(self, path: PathLike, title: str | None = None, quotes: bool = True) -> None:
         """Write one HTML page. With `quotes` it holds users' ids and words."""
@@ -100,7 +98,7 @@ class Result(Table):
 
     @cached_property
     def _tests(self) -> PairedTests:
-        return paired_tests(self._measured(), self.rank_by, self.pairs)
+        return self.against or paired_tests(self._measured(), self.rank_by)
 
     def _measured(self) -> Results:
         if self.results is None:

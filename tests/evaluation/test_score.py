@@ -70,6 +70,15 @@ def test_the_table_has_trivial_rows_intervals_and_a_comparison(score, folder):
     assert "silent.jsonl is empty" in done.stderr
 
 
+def test_a_pair_has_the_p_values_of_its_report(score, folder):
+    put(folder / "silent.jsonl", "")
+    done = score("run.txt", "--against", "silent.jsonl", "--json", "--report", "page.html")
+    gap = json.loads(done.stdout)["against"]["F1"]
+    assert gap["p"] < gap["corrected_p"]
+    assert f"<small>{gap['corrected_p']:.3f}</small>" in (folder / "page.html").read_text()
+    assert "against itself" in score("run.txt", "--against", "./run.txt", ok=False).stderr
+
+
 def test_with_no_true_alert_latency_is_null(score, folder):
     put(folder / "run.txt", "false 1 3\nstranger 1 1\n")
     done = score("run.txt", "--json")

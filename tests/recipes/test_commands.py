@@ -1,3 +1,4 @@
+import html
 import json
 import re
 from pathlib import Path
@@ -117,6 +118,9 @@ def test_compare_trains_once_and_ranks_what_replay_measures(splits, model_of, in
             assert evaluate(invented_test.labels, alone).rows[0].figures["ERDE@50"] == error
         gap = table["runs"]["ss3 paper"]["F1"] - table["runs"]["csa paper"]["F1"]
         assert table["differences"]["ss3 paper"]["F1"]["difference"] == pytest.approx(gap)
+        assert {"difference", "low", "high", "p", "corrected_p"} == table["differences"]["ss3 paper"][
+            "recall"
+        ].keys()
     assert list(shown["protocols"]) == ["writing", "chunk"]
 
 
@@ -124,8 +128,10 @@ def test_compare_prints_a_table_and_writes_a_report(splits, tmp_path):
     options = ["--recipe=bow", "--against=gpl", "--policy=paper", "--rank-by=f1", "--no-quotes"]
     shown = monitor("compare", *splits, *options, "--report", tmp_path / "r.html").stdout
     scores = [float(line.split()[6]) for line in shown.splitlines()[3:5]]
-    assert scores == sorted(scores, reverse=True) and "alert no one" in shown and "Minus gpl" in shown
+    assert scores == sorted(scores, reverse=True) and "alert no one" in shown
     page = (tmp_path / "r.html").read_text()
+    in_report = re.findall(r"<small>(.*)</small>", page.partition('id="tests"')[2].partition("</table>")[0])
+    assert re.findall(r"\((.*?)\)", shown.splitlines()[-1]) == list(map(html.unescape, in_report)) != []
     assert "bow paper" in page and "gpl paper" in page and "invented-2" not in page
     assert "rule decides, not the risk" in page and "Black:" not in page
 

@@ -29,6 +29,15 @@ def test_importing_the_package_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def test_a_plain_replay_imports_only_what_it_needs(model_path, small, write_corpus, tmp_path):
+    write_corpus(small, tmp_path / "corpus")
+    command = ["-X", "importtime", "-m", "monitor", "replay", tmp_path / "corpus", "--model", model_path]
+    done = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "monitor.research.replaying" in imported
+    assert not imported & {"scipy.special", "matplotlib", "narwhals", "sklearn", "river", "monitor.training"}
+
+
 def test_a_model_from_a_frame_is_the_commands_and_serves(
     small, call_monitor, write_corpus, tmp_path, monkeypatch
 ):
@@ -66,10 +75,9 @@ def test_compare_takes_names_and_estimators(small, invented_test):
         small, invented_test, {"my bayes": bayes, "ours": "default"}, "erde@5", against="ours"
     )
     errors = result.to_pandas().set_index("run")["ERDE@50"]
-    [gap] = result.differences.to_pandas().query("measure == 'ERDE@50'").itertuples()
+    [gap] = result.paired_tests().to_pandas().query("measure == 'ERDE@50'").itertuples()
     assert (gap.run, gap.against) == ("my bayes erde@5", "ours erde@5")
     assert gap.difference == pytest.approx(errors[gap.run] - errors[gap.against])
-    assert gap.difference in result.paired_tests().columns["difference"]
     assert errors.iloc[0] <= errors.iloc[1]
 
 
