@@ -38,7 +38,15 @@ def calibrate(
     form: Format = "text",
     as_json: AsJson = False,
 ) -> None:
-    """Set a model's thresholds on unlabelled traffic, and print the alerts to expect."""
+    """Set a model's thresholds on unlabelled traffic, and print the alerts to expect.
+
+    It finds the highest risk that each user reached, and sets budget@A on those peaks. A share A needs a feed
+    of 1/A - 1 users or more, and holds for histories as long as the feed's. The other policies stay as they
+    were, and the new file learns from verdicts if the old one did.
+
+    The rate over the last quarter of the feed's time is the best guide to next week, since every user is new
+    at a feed's start. Figures per day need times on half of the writings, which must cover a day.
+    """
     if share is not None and cases_a_day is not None:
         raise MonitorError("--share and --cases-a-day each set the threshold. Give one of them.")
     if share is not None and not 1e-4 <= share < 1:

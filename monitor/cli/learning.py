@@ -35,7 +35,23 @@ def label(
     store: Store = None,
     config: Config = None,
 ) -> None:
-    """Give a reviewer's verdict on a user. To correct one, give the other."""
+    """Give a reviewer's verdict on a user. To correct one, give the other.
+
+    The history keeps every verdict, and the latest counts. For the user's next 64 writings, unless they are
+    alerted anew, the same verdict again changes nothing and the other one corrects it. Correcting no-risk to
+    risk reopens the case. A verdict on a user with no case only teaches the model.
+
+    Without --alert, a verdict answers the case's oldest unanswered alert, or a later one that `monitor
+    explain` has shown. Away from Kafka it also answers those that were raised in the same batch.
+
+    no-risk keeps the evidence if the first writing that `monitor explain` cites came after the alert, or a
+    third of the cited weight did. If the risk is still at the threshold, a new case then opens at once.
+
+    A verdict on the Kafka topic follows the same rules, and takes effect once. It is rejected as bad_verdict
+    if it lacks a user or a verdict, as unknown_user if nothing is stored on that user, and as other_alert if
+    it names an alert of an older case. It is a late_verdict if it contradicts the user's verdict, and its
+    Kafka timestamp is before that verdict or a newer alert.
+    """
     from pydantic import ValidationError
 
     from monitor.messages import Verdict
@@ -58,7 +74,10 @@ def label(
 
 @commands.command()
 def audit(store: Store = None, as_json: AsJson = False, config: Config = None) -> None:
-    """List the users drawn at random who await a verdict. These are not alerts."""
+    """List the users drawn at random who await a verdict. These are not alerts.
+
+    Those with five or more writings are listed, in a random order and with no risk shown.
+    """
     from monitor.service.store.audits import audit_requests
 
     with opened_store(store, config) as opened:
@@ -98,7 +117,12 @@ def versions(
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
-    """List a store's model versions, oldest first, or save one."""
+    """List a store's model versions, oldest first, or save one.
+
+    The store keeps the --model file, the newest ten versions, and the first of each of the last 24 hours and
+    30 days. A restart with the same --model goes on from the version in use. Another --model takes over, and
+    learns from the same verdicts if it has the same features.
+    """
     from monitor.service.store import versions as stored
 
     if (version is None) != (out is None):

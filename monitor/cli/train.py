@@ -30,7 +30,12 @@ def train(
     false_alert_cost: FalseAlertCost = None,
     miss_cost: MissCost = None,
 ) -> None:
-    """Fit a model and its policies on a labelled corpus."""
+    """Fit a model and its policies on a labelled corpus.
+
+    It needs at least five users at risk and five controls, and 19 controls for the default budget. It prints
+    how well the model ranks users whom it had not seen. If that is little better than chance, every command
+    that opens the file says so. --out replaces an older model, but no other kind of file.
+    """
     from monitor.research import training
 
     check_destination(out)

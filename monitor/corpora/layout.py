@@ -1,4 +1,10 @@
-"""Which files make up a corpus, found from its path alone."""
+"""Which files make up a corpus, found from its path alone.
+
+A table that is named like a truth file but has users and texts, such as `truth_social.csv`, is read as
+writings. If it has labels too, its texts could be a labeller's remarks. It is then read as writings only
+where the folder has no others, or where some user has several texts and the name does not end in `truth` or
+`labels`.
+"""
 
 import os
 import re

@@ -1,4 +1,10 @@
-"""CSV and TSV, as programs and spreadsheets write them."""
+"""CSV and TSV, as programs and spreadsheets write them.
+
+These change nothing: a byte-order mark, CRLF, empty rows, a repeated header, up to 30 lines above the header,
+R's row numbers, and a `Total` row with no words. A row is skipped if it has more cells than the header, or if
+a line break outside quotes has cut it in two. Unpaired quotes, two columns of one name and rounded ids stop
+the run.
+"""
 
 import csv
 import re

@@ -1,4 +1,9 @@
-"""Keeping the budget of false alerts: as the weights move, and where verdicts show that a feed breaks it."""
+"""Keeping the budget of false alerts: as the weights move, and where verdicts show that a feed breaks it.
+
+A user's peak is the most by which their risk passed the threshold. The peaks of rejected users show how far
+the threshold must rise, which takes no audit and no verdict of `risk`. Peaks from before a change of model or
+of budget do not count.
+"""
 
 import numpy as np
 

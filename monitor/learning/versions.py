@@ -1,4 +1,9 @@
-"""The learner that the service, replay and `Monitor` share: examples go in, and versions come out."""
+"""The learner that the service, replay and `Monitor` share: examples go in, and versions come out.
+
+Verdicts fall mostly on alerted users, so each version is checked against the evidence of up to 2,000 random
+users. Their mean risk stays the base's, and the thresholds of `budget@A` and `erde@O` follow the new spread
+of risks. So weights change who is alerted, and only roughly how many.
+"""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace

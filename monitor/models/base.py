@@ -37,7 +37,8 @@ class Model(ABC):
 
     Evidence is all that a model remembers about one user, as bytes. The engine stores it, and hands it back
     with that user's next writings. A new user's evidence is `b""`. It must hold no text, and scoring must
-    not change the model. `monitor.checks` tests a model against these rules.
+    not change the model. `monitor.checks` tests a model against these rules. To learn from verdicts, return a
+    `Learner` from `learner`.
 
     A model file holds a model as arrays if its `kind` is registered (see `monitor.models.kinds`). Any other
     model is pickled, and its file opens only with `--trust-code`.

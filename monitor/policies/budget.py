@@ -1,4 +1,9 @@
-"""`budget@A`: alert at most a share A of the controls, over histories like training's."""
+"""`budget@A`: alert at most a share A of the controls, over histories like training's.
+
+With n controls, the level is the r-th highest of their peaks, where r is A × (n + 1) rounded down. The share
+of new controls who pass it is distributed as Beta(r, n + 1 − r), if the final model scores as the folds'
+models do. Since evidence fades, the level stays reachable at every k.
+"""
 
 import math
 

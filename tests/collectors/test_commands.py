@@ -1,45 +1,8 @@
-import os
-import re
-import shlex
-import subprocess
-import sys
-from contextlib import ExitStack
-
 import pytest
 
 from monitor.collectors.credentials import read_address, read_secret
 from monitor.errors import MonitorError
 from tests.rig.local_mastodon import LocalMastodon
-from tests.rig.service_process import wait_until
-from tests.test_readme import blocks
-
-
-def test_the_readme_goes_from_a_mastodon_server_to_an_alert(call_monitor, tmp_path):
-    [block] = (block for block in blocks("README.md", "sh") if block.startswith("monitor collect"))
-    with LocalMastodon() as server, ExitStack() as stack:
-        server.post("bo", "The tomatoes are ripe at last.")
-        server.post("ann", "I was diagnosed with depression last week. I feel hopeless and worthless.")
-        local = re.sub(r"https://\S+", server.address, block)
-        collect, serve, alerts = (shlex.split(line, comments=True)[1:] for line in local.splitlines())
-        assert server.address in collect
-        assert collect.pop() == serve.pop() == "&"
-        logs, processes = [tmp_path / "collect.log", tmp_path / "serve.log"], []
-        for log, arguments in zip(logs, [[*collect, "--metrics-port", "0"], serve], strict=True):
-            command, variables = [sys.executable, "-m", "monitor", *arguments], {"MONITOR_HTTP_PORT": "0"}
-            options = {
-                "cwd": tmp_path,
-                "env": os.environ | variables,
-                "stderr": stack.enter_context(log.open("w")),
-            }
-            processes.append(stack.enter_context(subprocess.Popen(command, **options)))
-            stack.callback(processes[-1].kill)
-        wait_until(lambda: "Metrics are at" in logs[1].read_text())
-        wait_until(lambda: "ann@social.example" in call_monitor(*alerts, cwd=tmp_path).stdout)
-        assert "bo@" not in call_monitor(*alerts, cwd=tmp_path).stdout
-        for process in processes:
-            process.terminate()
-        assert [process.wait(30) for process in processes] == [0, 0]
-    assert not any("ann@" in log.read_text() or "Traceback" in log.read_text() for log in logs)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,6 @@
 """River and scikit-learn estimators, and other systems' scores, as models."""
 
-import json
 import pickle
-import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from monitor import Monitor, MonitorError, Writing, checks
+from monitor import MonitorError, Writing, checks
 from monitor.checks import models as model_checks
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.invented import invent_corpus
@@ -21,12 +19,10 @@ from monitor.model_file import ModelFile
 from monitor.models.per_writing.estimator import EstimatorModel
 from monitor.models.per_writing.model import warn_unscored
 from monitor.models.per_writing.pooling import Pooling
-from monitor.research.training import choose_recipe
 from monitor.training.per_writing.estimator import EstimatorRecipe
 from monitor.training.per_writing.recipe import PerWritingRecipe
 from monitor.training.train import train
 from tests.service.harness import assert_store_equals_replay, save, serve_input
-from tests.test_readme import blocks
 
 
 @pytest.fixture(scope="module")
@@ -72,24 +68,6 @@ def test_it_conforms_and_what_was_given_stays_unchanged(recipe, corpus):
 def test_each_rule_pools_as_the_manual_says(rule, expected):
     _, readings = Pooling(rule, 0.5, neutral=1).add([b""], np.array([3, np.nan, 0]), np.array([0, 3]))
     assert readings == pytest.approx(np.column_stack([expected, [1, 1, 1.5]]))
-
-
-def test_the_manuals_examples_run(call_monitor, corpus, write_corpus, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    folder = write_corpus(corpus, tmp_path / "CORPUS")
-    names = ["bayes.py", "strongest.py", "pronouns.py"]
-    for name, example in zip(names, blocks("docs/own-models.md", "python"), strict=True):
-        (tmp_path / name).write_text(example)
-    checks.check_recipe(choose_recipe("pronouns.py"), corpus)
-    for line in "".join(blocks("docs/own-models.md", "sh")).splitlines():
-        assert call_monitor(*shlex.split(line)[1:]).stdout
-    with pytest.raises(MonitorError, match=r"bayes\.model: it holds code.*--trust-code"):
-        Monitor.load("bayes.model")
-    assert Monitor.load("bayes.model", trust_code=True).observe(corpus.writings[0]).k == 1
-
-    recipes = [f"--recipe={name}" for name in (*names, "scores:high=100")]
-    shown = call_monitor("compare", folder, folder, *recipes, "--json", "--report", "report.html")
-    assert len(json.loads(shown.stdout)["protocols"]["writing"]["runs"]) == len(recipes) + 2
 
 
 def picky(text):

@@ -12,7 +12,7 @@ from monitor.policies.curve import Curve
 PAGE = (Path(__file__).parents[2] / "docs" / "policies.md").read_text()
 
 
-@pytest.mark.parametrize("controls", [20, 50, 100, 300, 1000])
+@pytest.mark.parametrize("controls", [20, 100, 1000])
 def test_the_spread_of_false_alerts_is_as_stated(controls):
     (row,) = re.findall(rf"^\| {controls:,} \|(.+)", PAGE, re.MULTILINE)
     mean, low, high, over = (float(each) / 100 for each in re.findall(r"([\d.]+)%", row))

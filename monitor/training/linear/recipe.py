@@ -29,6 +29,14 @@ class LinearRecipe:
 
     Each view is best at another amount of evidence, and the calibration stacks them (Wolpert's stacked
     generalisation). The defaults were chosen by repeated cross-validation on training users.
+
+    Features are the roots of a history's counts, because a mean of per-writing scores loses about 0.05 of AUC
+    by 40 writings. Pairs of words and marks of style add about 0.03 in the first writings. A longer half-life
+    gains nothing measurable, and at 20 the recall after a late onset is a quarter lower.
+
+    These gain too little for their cost: character n-grams, suffixes, latent semantic features, a per-writing
+    view, more terms, a larger tally, a second and slower tally, smoothing the risk over time, and stacking a
+    sentence encoder's scores. `python -m benchmarks.experiment` compares settings.
     """
 
     most_terms: int = 8192

@@ -24,7 +24,16 @@ _FEWEST_STEPS = 10_000
 
 @dataclass(frozen=True, kw_only=True, config=STRICT)
 class EncoderRecipe(PerWritingRecipe):
-    """A logistic regression on a frozen sentence encoder; needs erisk-monitor[encoder]"""
+    """A logistic regression on a frozen sentence encoder; needs erisk-monitor[encoder]
+
+    `encoder` is a folder or, if there is none of that name, a repository on the Hugging Face Hub. It holds
+    tokenizer.json and `file`, an ONNX network that returns a vector for each token. Their mean is the
+    embedding. The default encoder is for English. Only the first `tokens` tokens of a writing are read.
+
+    The model file holds no code. It names the encoder as you typed it, with its commit and a checksum, and
+    refuses other contents. Opening the file downloads that commit once. With no network, put the two files in
+    a folder of that name under the working directory.
+    """
 
     encoder: str = "Xenova/all-MiniLM-L6-v2"
     file: str = "onnx/model_quantized.onnx"

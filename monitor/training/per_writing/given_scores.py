@@ -13,7 +13,11 @@ from monitor.training.per_writing.recipe import STRICT, PerWritingRecipe
 
 @dataclass(frozen=True, kw_only=True, config=STRICT)
 class GivenScores(PerWritingRecipe):
-    """Pools the "score" field that another system computed for each writing"""
+    """Pools the "score" field that another system computed for each writing
+
+    `low` and `high` are the ends of that system's scale. Training refuses a score outside them. In replay and
+    the service such a score gives no evidence, and the log says so once.
+    """
 
     low: float = 0
     high: float = 1
