@@ -12,6 +12,7 @@ ENV NUMBA_CACHE_DIR=/var/cache/numba PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /home/monitor
 
+# Keep NUMBA_CACHE_DIR writable, or each start compiles the scoring loops again, as it does on another kind of CPU.
 # Proves the install, compiles the scoring loops, and leaves an invented model and feed to try things with.
 RUN monitor demo --keep /opt/demo
 

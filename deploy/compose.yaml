@@ -1,4 +1,5 @@
-# The whole stack on one machine. docs/deployment.md says how to start it.
+# The whole stack on one machine. docs/operations.md says how to start it.
+# PostgreSQL and Grafana read their passwords only when their volumes are new.
 name: erisk-monitor
 
 x-server: &server

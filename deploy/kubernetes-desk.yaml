@@ -1,4 +1,4 @@
-# The review desk, on the store and the secret of kubernetes.yaml. docs/deployment.md has the steps, and TLS.
+# The review desk, on the store and the secret of kubernetes.yaml. docs/operations.md has the steps, and TLS.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

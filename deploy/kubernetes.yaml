@@ -1,4 +1,4 @@
-# The service alone: Kafka, PostgreSQL and Prometheus are the cluster's. docs/deployment.md has the steps.
+# The service alone: Kafka, PostgreSQL and Prometheus are the cluster's. docs/operations.md has the steps.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -1,4 +1,9 @@
-"""Compilation of the few loops that run once per character or term."""
+"""Compilation of the few loops that run once per character or term.
+
+Never use `fastmath`: fresh and cached code then round differently, and two workers can disagree on a risk.
+Compiled code is cached in `__pycache__` or `NUMBA_CACHE_DIR`. Several loops avoid branches on purpose, since
+a wrong guess by the processor costs more than their work.
+"""
 
 import zlib
 from collections.abc import Callable

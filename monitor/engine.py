@@ -1,4 +1,9 @@
-"""The one path from writings to alerts. It has no I/O, clock or global, and changes none of its inputs."""
+"""The one path from writings to alerts. It has no I/O, clock or global, and changes none of its inputs.
+
+The service and `observe_many` call `Engine.step`. Replay calls it with no policy, and applies each policy to
+the scores. `observe` calls the quicker `Engine.step_one`, which must agree with `step` to the last bit.
+Batching must change no result, so nothing is rounded or evicted at the end of a batch.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -127,6 +127,8 @@ def _blank_in_deletion(text: Any, info: ValidationInfo) -> Any:
 _Text = Annotated[str | Annotated[str, BeforeValidator(_blank_in_deletion)], _IN_TURN]
 
 
+# As a `BaseModel` it made a replay a fifth slower. It keeps the five methods by which the other messages are
+# read, written and copied.
 @final
 @dataclass(
     slots=True,
@@ -134,28 +136,32 @@ _Text = Annotated[str | Annotated[str, BeforeValidator(_blank_in_deletion)], _IN
     config=ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True, cache_strings="keys"),
 )
 class Writing:
-    """One post or comment by one user. A time with no zone is taken as UTC, and a blank id as none.
-
-    With an `action` it tells what became of the writing with its `id`, or of the user's account.
-
-    It is a dataclass, since as a `BaseModel` it made a replay a fifth slower. It keeps the five methods
-    by which the other messages are read, written and copied.
+    """One post or comment by one user, or the news that one was edited or deleted.
 
     >>> Writing.model_validate({"user": 7, "text": "Hello"}).model_dump_json(exclude_none=True)
     '{"user":"7","text":"Hello"}'
     """
 
     user: UserId
+    """Who wrote it: a whole number, or one line of up to 256 characters. White space at its ends is dropped,
+    and any other difference makes it another user."""
     action: Action | None = None
+    """Leave it out for a new writing. `edit` and `delete` apply to the writing with this `id`.
+    `delete-account` erases the user. Give that record a `time` or an `id`, so that a repeat of it does not
+    erase them again."""
     text: _Text = Field(default=cast(str, None), validate_default=True, kw_only=True)
-    """Only a deletion needs none."""
+    """The plain text. Only a deletion needs none."""
     id: WritingId = None
+    """Names the writing, in up to 512 characters. Without one, a writing that is sent twice on Kafka or a
+    pipe counts twice, and the writing cannot be edited or deleted. A blank id counts as none."""
     time: Time | None = None
+    """When it was written. A time with no zone is taken as UTC."""
     title: str | None = None
+    """Its title, if it has one."""
     url: str | None = None
-    """Where a reviewer can read it. Alerts cite only http and https links."""
+    """Where a reviewer can read it. Alerts cite only http and https links of up to 2,048 characters."""
     score: FiniteFloat | None = None
-    """What another system made of it, for a model that reads scores."""
+    """Another system's score for this writing, for a model that reads scores."""
 
     @staticmethod
     def model_validate(values: Any) -> "Writing":
@@ -195,28 +201,34 @@ def web_link(url: str | None) -> str | None:
 
 
 class WeightyWriting(BaseModel):
-    """A writing that raised the risk, named by its id and its place in the user's history."""
+    """A writing that raised the risk."""
 
-    id: str | None
-    k: int
-    weight: float
-    url: str | None = None
+    id: str | None = Field(description="The writing's id, if it had one.")
+    k: int = Field(description="Its place among the user's writings, counted from 1.")
+    weight: float = Field(description="How much it added to the evidence of risk.")
+    url: str | None = Field(default=None, description="A link to it, if it had one.")
 
 
 class WeightyTerm(BaseModel):
     """A term of the model's vocabulary that raised the risk."""
 
-    term: str
-    weight: float
+    term: str = Field(description="The term. In an `acute` alert, the kind of statement.")
+    weight: float = Field(description="How much it added to the evidence of risk. In an `acute` alert, 1.")
 
 
 class Evidence(BaseModel):
-    """What weighed most towards a risk. Terms rank by weight, and writings by weight and recency."""
+    """What weighed most towards a risk. It quotes no writing."""
 
-    writings: list[WeightyWriting]
-    terms: list[WeightyTerm]
-    deleted: int = 0
-    """How many of the writings behind it their writer has deleted. With any, the model's terms are hidden."""
+    writings: list[WeightyWriting] = Field(
+        description="The writings that raised the risk most, ranked by weight and recency."
+    )
+    terms: list[WeightyTerm] = Field(description="Up to ten terms, ranked by weight.")
+    deleted: int = Field(
+        default=0,
+        description="How many of the writings behind the risk their writer has deleted. If any, the model's "
+        "terms are hidden until a verdict clears the evidence, since they may be the deleted "
+        "words.",
+    )
 
 
 Reason = Literal["threshold", "worsened", "acute"]
@@ -225,37 +237,61 @@ or a statement that the acute screen heard."""
 
 
 class Alert(BaseModel):
-    """A request that a person look at a user."""
+    """A request that a person look at a user.
 
-    id: str
-    reason: Reason = "threshold"
-    concern: str | None = None
-    """What the model or the acute screen saw, where it tells several risks apart."""
-    user: str
-    k: int
-    risk: float
-    threshold: float
-    model: str
-    policy: str
-    evidence: Evidence
-    episode: int
-    writing_id: str | None
-    writing_time: datetime | None
-    writing_url: str | None = None
+    On Kafka its key is the user. The header `alert-id` has its id, and `monitor-store` has its store's.
+    """
+
+    id: str = Field(
+        description="Stays the same through retries, restarts and restored backups. It differs with another "
+        "store, `--model` file or alerts topic."
+    )
+    reason: Reason = Field(
+        default="threshold",
+        description="`threshold` if the risk first reached the threshold, `worsened` if the user then got "
+        "worse or relapsed, and `acute` for a statement of danger.",
+    )
+    concern: str | None = Field(
+        default=None, description="The kind of risk, if the model or the acute screen tells several apart."
+    )
+    user: str = Field(description="The user's id, as in their writings.")
+    k: int = Field(description="How many of the user's writings had counted.")
+    risk: float = Field(description="The user's risk at that writing, from 0 to 1.")
+    threshold: float = Field(
+        description="The policy's threshold at that writing. An `acute` alert need not reach it."
+    )
+    model: str = Field(description="The version of the model.")
+    policy: str = Field(description="The name of the policy, such as `budget@0.05`.")
+    evidence: Evidence = Field(description="The writings and terms behind the alert.")
+    episode: int = Field(
+        description="Numbers the user's cases from 0. Closing a case starts the next episode."
+    )
+    writing_id: str | None = Field(description="The id of the writing that raised the alert.")
+    writing_time: datetime | None = Field(description="When that writing was written.")
+    writing_url: str | None = Field(default=None, description="A link to that writing.")
 
 
 ErasureReason = Literal["forget", "exclude", "delete-account"]
 
 
 class Erasure(BaseModel):
-    """A request that whoever has read a user's alerts erase their copies. It does not name the user."""
+    """A request that whoever has read a user's alerts erase their copies. It does not name the user.
 
-    reason: ErasureReason
-    user_sha256: str
-    """The SHA-256 of the user's id in UTF-8, in hex."""
-    alerts: list[str]
-    """The ids of the alerts that the store held, if it publishes alerts."""
-    time: datetime
+    If Kafka refuses a notice, the service logs an error and tries again every five minutes.
+    """
+
+    reason: ErasureReason = Field(
+        description="The command that was run, or the deletion of the user's account."
+    )
+    user_sha256: str = Field(
+        description="The SHA-256 of the user's id in UTF-8, in hex. Erase what you held on that user at "
+        "`time`."
+    )
+    alerts: list[str] = Field(
+        description="The ids of the user's alerts that the store still held. Erase these too if they reach "
+        "you later. In `monitor erasures` it is empty unless the store publishes on Kafka."
+    )
+    time: datetime = Field(description="When the store erased the user.")
 
 
 def _usual_spelling(answer: object) -> object:
@@ -276,16 +312,22 @@ Route = Literal["desk", "api", "command", "topic"]
 
 
 class Verdict(BaseModel):
-    """A reviewer's answer on a user."""
+    """A reviewer's answer on a user, as it is sent on the verdicts topic. Key it by the user."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True)
 
-    user: UserId
-    verdict: Annotated[Answer, BeforeValidator(_usual_spelling)]
-    alert: WritingId | None = None
-    """The id of the alert that was reviewed. With it, a late verdict cannot close a newer alert."""
-    reviewer: Annotated[str | None, BeforeValidator(_reviewers_name)] = None
-    """Who gave it, for the case's history."""
+    user: UserId = Field(description="The user's id, as in their writings.")
+    verdict: Annotated[Answer, BeforeValidator(_usual_spelling)] = Field(
+        description="`risk` confirms the user's case, and `no-risk` closes it. Both teach the model."
+    )
+    alert: WritingId | None = Field(
+        default=None,
+        description="The id of the alert that was reviewed. With it, a late verdict cannot close a newer "
+        "alert.",
+    )
+    reviewer: Annotated[str | None, BeforeValidator(_reviewers_name)] = Field(
+        default=None, description="Who gave it, for the case's history."
+    )
 
     @property
     def at_risk(self) -> bool:

@@ -1,4 +1,5 @@
 # An alarm is about the system; an alert is about a person. Critical means that people may be going unnoticed.
+# Each store needs a job of its own. Copy the alarms that name the job erisk-monitor for any other.
 groups:
   - name: erisk-monitor-alarms
     rules:

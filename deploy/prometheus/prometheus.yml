@@ -12,6 +12,11 @@ scrape_configs:
     metrics_path: /metrics
     static_configs:
       - targets: ["monitor:9464"]
+  # In Kubernetes, put this in place of static_configs. It finds every worker's pod, ready or not.
+  #   kubernetes_sd_configs:
+  #     - role: pod
+  #       selectors:
+  #         - {role: pod, label: app.kubernetes.io/name=erisk-monitor}
   # With collectors, add them under this name, which the alarm MonitorCollectorQuiet looks for.
   # - job_name: erisk-collector
   #   static_configs:

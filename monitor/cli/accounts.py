@@ -23,7 +23,7 @@ tokens = typer.Typer(help="Add, list and remove the JSON API's bearer tokens.", 
 commands.add_typer(reviewers, name="reviewers")
 commands.add_typer(tokens, name="tokens")
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="As it will stand in the cases' history.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The name under which their actions are recorded.")]
 AsAdmin = Annotated[bool, typer.Option("--admin", help="May also read the log of who looked at which case.")]
 
 

@@ -22,14 +22,32 @@ commands = typer.Typer()
 collect = typer.Typer(no_args_is_help=True)
 commands.add_typer(collect, name="collect", help="Bring a platform's public writings to Kafka or a folder.")
 
-Out = Annotated[Path | None, typer.Option(metavar="FOLDER", help="For daily files, in place of Kafka.")]
-KeepDays = Annotated[
-    int, typer.Option(metavar="N", min=1, max=36500, help="Days that a file in --out is kept after its own.")
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FOLDER",
+        help="Write one file a day to this folder, in place of Kafka. Only your account can read them.",
+    ),
 ]
-StateFile = Annotated[Path, typer.Option(metavar="FILE", help="Keeps the cursor, unless --out does.")]
+KeepDays = Annotated[
+    int,
+    typer.Option(
+        metavar="N",
+        min=1,
+        max=36500,
+        help="Delete each file in --out this many days after its day, read or not.",
+    ),
+]
+StateFile = Annotated[
+    Path,
+    typer.Option(
+        metavar="FILE",
+        help="With --kafka, where to save the position in the feed. One collector at a time can use it.",
+    ),
+]
 MetricsHost = Annotated[str, typer.Option(metavar="HOST", help="Where to serve metrics.")]
 MetricsPort = Annotated[
-    int, typer.Option(metavar="PORT", min=0, max=65535, help="For /metrics, /healthz and /readyz.")
+    int, typer.Option(metavar="PORT", min=0, max=65535, help="The port of /metrics, /healthz and /readyz.")
 ]
 KEEP_DAYS, LOOPBACK = 7, "127.0.0.1"
 
@@ -39,16 +57,19 @@ def bluesky(
     out: Out = None,
     kafka: Kafka = None,
     account: Annotated[
-        list[str] | None, typer.Option(metavar="DID", help="Only this account. Give it once for each.")
+        list[str] | None, typer.Option(metavar="DID", help="Only this account. May be repeated.")
     ] = None,
     accounts_file: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Only these accounts, one DID a line.")
     ] = None,
     language: Annotated[
-        list[str] | None, typer.Option(metavar="CODE", help="Only this language. Give it once for each.")
+        list[str] | None,
+        typer.Option(
+            metavar="CODE", help="Only posts that declare this language, or declare none. May be repeated."
+        ),
     ] = None,
     server: Annotated[
-        str, typer.Option(metavar="URL", help="A Jetstream of version 2.")
+        str, typer.Option(metavar="URL", help="The address of a Jetstream server, version 2.")
     ] = "wss://jetstream.us-east.bsky.network",
     keep_days: KeepDays = KEEP_DAYS,
     writings_topic: WritingsTopic = None,
@@ -57,7 +78,10 @@ def bluesky(
     metrics_port: MetricsPort = 9465,
     config: Config = None,
 ) -> None:
-    """Collect Bluesky's posts from Jetstream."""
+    """Collect Bluesky's posts from Jetstream.
+
+    The first run begins a minute back. If you change --server, it resumes by time, with a minute's overlap.
+    """
     from monitor.collectors.bluesky import Jetstream
     from monitor.collectors.bluesky_filter import read_accounts
 
@@ -78,13 +102,15 @@ def mastodon(
         bool, typer.Option("--federated", help="Also the posts that it receives from other servers.")
     ] = False,
     token_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Holds the token, in place of MONITOR_MASTODON_TOKEN.")
+        Path | None,
+        typer.Option(metavar="FILE", help="A file with the token, in place of MONITOR_MASTODON_TOKEN."),
     ] = None,
     streaming_server: Annotated[
-        str | None, typer.Option(metavar="URL", help="Where the stream is, if on another domain.")
+        str | None,
+        typer.Option(metavar="URL", help="Allow the token to go to a streaming server on another domain."),
     ] = None,
     interval: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0.1, help="Between two readings of the timeline.")
+        float, typer.Option(metavar="SECONDS", min=0.1, help="How often to read the timeline.")
     ] = 15,
     keep_days: KeepDays = KEEP_DAYS,
     writings_topic: WritingsTopic = None,
@@ -93,7 +119,12 @@ def mastodon(
     metrics_port: MetricsPort = 9466,
     config: Config = None,
 ) -> None:
-    """Collect a Mastodon server's public posts. With a token, they arrive at once."""
+    """Collect a Mastodon server's public posts. With a token, they arrive at once.
+
+    The latest 400 posts are read again every 5 minutes and after each lost connection, to find edits and
+    deletions. Mastodon's deletions name no author, so each post's id and author are saved for 90 days, with
+    no text. The token goes only to the server and to a stream on its subdomain. No redirect is followed.
+    """
     from monitor.collectors.credentials import read_secret
     from monitor.collectors.mastodon import Timeline
     from monitor.collectors.mastodon_api import TOKEN_VARIABLE, MastodonApi
@@ -111,19 +142,34 @@ def http(
     kafka: Kafka = None,
     host: Annotated[str, typer.Option("--host", metavar="HOST", help="Where to listen.")] = LOOPBACK,
     port: Annotated[
-        int, typer.Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any.")
+        int,
+        typer.Option(
+            "--port", metavar="PORT", min=0, max=65535, help="The port to listen on, or 0 for any free one."
+        ),
     ] = 8464,
     secret_file: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Holds the secret, in place of MONITOR_COLLECT_SECRET."),
+        typer.Option(
+            metavar="FILE",
+            help="A file with a secret of 12 characters or more, in place of MONITOR_COLLECT_SECRET.",
+        ),
     ] = None,
     category: Annotated[
         list[int] | None,
         typer.Option(
-            metavar="ID", help="A category of Discourse whose posts to take. Give it once for each."
+            metavar="ID",
+            help="Take the posts of this Discourse category. Its number ends its address, and a "
+            "subcategory has its own. May be repeated.",
         ),
     ] = None,
-    rate: Annotated[float, typer.Option(metavar="N", min=0.01, help="The most records a second.")] = 1000,
+    rate: Annotated[
+        float,
+        typer.Option(
+            metavar="N",
+            min=0.01,
+            help="The most records to accept a second, beyond a burst of five seconds' worth.",
+        ),
+    ] = 1000,
     fields: Fields = None,
     keep_days: KeepDays = KEEP_DAYS,
     writings_topic: WritingsTopic = None,

@@ -38,7 +38,9 @@ def compare(
     policies: Annotated[
         list[str] | None,
         typer.Option(
-            "--policy", metavar="P", help="As for replay. May be repeated. [default: budget@0.05 and paper]"
+            "--policy",
+            metavar="P",
+            help="When to alert, as in `monitor replay`. May be repeated. [default: budget@0.05 and paper]",
         ),
     ] = None,
     protocols: Annotated[
@@ -46,7 +48,8 @@ def compare(
         typer.Option(
             "--protocol",
             metavar="writing|chunk",
-            help="May be repeated; each gets its own table. [default: writing]",
+            help="Decide after each writing, or after each of ten chunks. Give both for a table of "
+            "each. [default: writing]",
         ),
     ] = None,
     rank_by: Annotated[str, typer.Option(metavar="MEASURE", help="The column to sort by.")] = "ERDE@50",

@@ -32,7 +32,11 @@ def demo(
     desk_port: Annotated[
         int,
         typer.Option(
-            metavar="PORT", min=0, max=65535, show_default=False, help="For --desk. [default: a free one]"
+            metavar="PORT",
+            min=0,
+            max=65535,
+            show_default=False,
+            help="The desk's port, with --desk. [default: a free one]",
         ),
     ] = 0,
 ) -> None:

@@ -13,12 +13,20 @@ commands = typer.Typer()
 def desk(
     store: Store = None,
     port: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port. [default: 8080]")
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            max=65535,
+            help="The port to listen on, or 0 for any free one. [default: 8080]",
+        ),
     ] = None,
     host: Annotated[
         str | None,
         typer.Option(
-            "--host", metavar="HOST", help="Beyond this machine, put TLS in front. [default: 127.0.0.1]"
+            "--host",
+            metavar="HOST",
+            help="Where to listen. To serve other machines, put a TLS proxy in front. [default: 127.0.0.1]",
         ),
     ] = None,
     kafka: Kafka = None,

@@ -23,7 +23,16 @@ POSTGRES_REMAINS = "PostgreSQL's files hold deleted rows until they are overwrit
 
 @commands.command()
 def forget(users: Users, store: Store = None, config: Config = None) -> None:
-    """Erase what the store holds on users. Workers can keep running."""
+    """Erase what the store holds on users. Workers can keep running.
+
+    Their earlier writings never count again. "Earlier" goes by a writing's time, its Kafka timestamp or its
+    file's last change, whichever is first, so a producer with a fast clock can make an old writing look new.
+    Later writings start a new history: use `monitor exclude` to prevent that.
+
+    An SQLite file is rewritten whole, which pauses the worker and needs free space of twice its size. So name
+    several users at once. Expiry and deleted accounts do not rewrite the file. The exit status is 0 even if
+    nothing was stored on a user.
+    """
     _erase(users, store, config, exclude=False)
 
 

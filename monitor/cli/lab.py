@@ -40,7 +40,7 @@ def lab(
         Path,
         typer.Option(
             metavar="FILE",
-            help="Gets the writings, as a corpus in JSON Lines. A restart goes on from FILE.state.",
+            help="Save the writings here, as a corpus in JSON Lines. A restart goes on from FILE.state.",
         ),
     ] = Path("lab.jsonl"),
     task: Annotated[
@@ -94,7 +94,10 @@ def lab_server(
     ] = MOST_RUNS,
     host: Annotated[str, typer.Option("--host", metavar="HOST", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[
-        int, typer.Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any.")
+        int,
+        typer.Option(
+            "--port", metavar="PORT", min=0, max=65535, help="The port to listen on, or 0 for any free one."
+        ),
     ] = 8090,
     decisions: Annotated[
         Path | None,

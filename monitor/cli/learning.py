@@ -23,12 +23,14 @@ def label(
     user: Annotated[str, typer.Argument(metavar="USER", help="The user's id, as in their writings.")],
     answer: Annotated[
         str,
-        typer.Argument(metavar="risk|no-risk", help="no-risk closes an open alert, and risk confirms it."),
+        typer.Argument(metavar="risk|no-risk", help="no-risk closes the user's case, and risk confirms it."),
     ],
     alert: Annotated[
         str | None,
         typer.Option(
-            metavar="ID", help="An id from `monitor alerts --json`. It must be of the user's latest case."
+            metavar="ID",
+            help="The alert that you reviewed, from `monitor alerts --json`. It must be in the user's "
+            "latest case.",
         ),
     ] = None,
     reviewer: Reviewer = None,
@@ -106,7 +108,9 @@ def learn(store: Store = None, trust_code: TrustCode = False, config: Config = N
 
 @commands.command()
 def versions(
-    version: Annotated[str | None, typer.Argument(metavar="VERSION", help="The version for --out.")] = None,
+    version: Annotated[
+        str | None, typer.Argument(metavar="VERSION", help="The version to save with --out.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Save that version as a new file.")
     ] = None,
@@ -158,7 +162,8 @@ def rollback(
     version: Annotated[
         str | None,
         typer.Argument(
-            metavar="VERSION", help="From `monitor versions`. [default: what the one in use replaced]"
+            metavar="VERSION",
+            help="A version from `monitor versions`. [default: the one before the version in use]",
         ),
     ] = None,
     store: Store = None,

@@ -13,7 +13,14 @@ from monitor.errors import MonitorError
 Protocol = Literal["writing", "chunk"]
 Deadlines = Annotated[
     list[int] | None,
-    typer.Option("--erde", metavar="O", min=1, max=10**9, help="Also show ERDE@O. May be repeated."),
+    typer.Option(
+        "--erde",
+        metavar="O",
+        min=1,
+        max=10**9,
+        help="Also show the early risk detection error (ERDE) with a deadline of O writings. May "
+        "be repeated.",
+    ),
 ]
 WithIntervals = Annotated[bool, typer.Option("--intervals", help="Add 95% bootstrap intervals over users.")]
 Format = Annotated[
@@ -26,7 +33,7 @@ Format = Annotated[
 Figures = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Write each of the report's figures there, as a file.")
 ]
-FigureFormat = Annotated[Literal["png", "svg", "pdf"], typer.Option(help="What --figures writes.")]
+FigureFormat = Annotated[Literal["png", "svg", "pdf"], typer.Option(help="The file format for --figures.")]
 Quotes = Annotated[bool, typer.Option(help="Whether the report shows users' ids and words.")]
 
 

@@ -6,15 +6,14 @@ from typing import Annotated
 import typer
 
 from monitor.cli.measure_options import Protocol
+from monitor.cli.options import POLICY_HELP
 
 Policies = Annotated[
     list[str] | None,
     typer.Option(
         "--policy",
         metavar="P",
-        help="budget@A, capacity@N, erde@O, f-latency, fixed@P or paper, "
-        "then any +delay@K or +consecutive@N. "
-        "May be repeated. "
+        help=f"{POLICY_HELP} May be repeated. "
         "[default: budget@0.05, erde@5, erde@50 and f-latency; for starter, fixed@0.5]",
     ),
 ]
@@ -24,14 +23,18 @@ ChosenProtocol = Annotated[
 Folds = Annotated[
     int | None, typer.Option(metavar="N", min=2, help="Cross-validate by user, in place of --model.")
 ]
-Recipe = Annotated[str | None, typer.Option(metavar="NAME", help="What --folds trains. [default: default]")]
+Recipe = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The recipe to train, with --folds. [default: default]")
+]
 Learn = Annotated[
     bool, typer.Option("--learn", help="Answer alerts from the labels, and learn from those verdicts.")
 ]
 VerdictDelay = Annotated[
     int | None,
     typer.Option(
-        metavar="N", min=0, help="With --learn, the user's writings from alert to verdict. [default: 10]"
+        metavar="N",
+        min=0,
+        help="With --learn, how many more writings the user makes before the verdict comes. [default: 10]",
     ),
 ]
 LearnedModel = Annotated[
@@ -39,7 +42,7 @@ LearnedModel = Annotated[
 ]
 Ranking = Annotated[bool, typer.Option("--ranking", help="Add the ranking measures.")]
 Decisions = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Write one policy's `user 0|1 k` lines.")
+    Path | None, typer.Option(metavar="FILE", help="Write one policy's decisions, as lines of `user 0|1 k`.")
 ]
 Submission = Annotated[
     Path | None,

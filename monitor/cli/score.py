@@ -38,7 +38,7 @@ def score(
             "files, or a ranking: one user a line, riskiest first.",
         ),
     ],
-    truth: Annotated[Path, typer.Option(metavar="FILE", help="Lines of `user 0|1`.")],
+    truth: Annotated[Path, typer.Option(metavar="FILE", help="The users' labels, as lines of `user 0|1`.")],
     counts: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Each user's count of writings, for runs made in chunks."),

@@ -7,7 +7,16 @@ import typer
 from monitor.cli import erasure, learning, webhooks
 from monitor.cli import store as store_commands
 from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, field_mapping
-from monitor.cli.options import Acute, AuditShare, BaseRate, FalseAlertCost, MissCost, ModelPath, TrustCode
+from monitor.cli.options import (
+    POLICY_HELP,
+    Acute,
+    AuditShare,
+    BaseRate,
+    FalseAlertCost,
+    MissCost,
+    ModelPath,
+    TrustCode,
+)
 from monitor.cli.service_options import Config, Kafka, Partitions, Store, WritingsTopic, settings_from
 from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
@@ -25,18 +34,17 @@ def serve(
     trust_code: TrustCode = False,
     policy: Annotated[
         str | None,
-        typer.Option(
-            metavar="P",
-            help="budget@A, capacity@N, erde@O, f-latency, fixed@P or paper, "
-            "then any +delay@K or +consecutive@N. "
-            "[default: the model's own]",
-        ),
+        typer.Option(metavar="P", help=f"{POLICY_HELP} [default: the model's own]"),
     ] = None,
     acute: Acute = None,
     store: Store = None,
     kafka: Kafka = None,
     input: Annotated[
-        str | None, typer.Option(metavar="PATH|-", help="JSON Lines, or a folder of them, in place of Kafka.")
+        str | None,
+        typer.Option(
+            metavar="PATH|-",
+            help="Read a JSON Lines file, a folder of them, or - for stdin, in place of Kafka.",
+        ),
     ] = None,
     follow: Annotated[
         bool, typer.Option("--follow", help="Keep reading --input as it grows, until stopped.")
@@ -57,10 +65,15 @@ def serve(
     partitions: Partitions = None,
     group: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Begins the consumer group's name. [default: erisk-monitor]"),
+        typer.Option(
+            metavar="NAME", help="The prefix of the consumer group's name. [default: erisk-monitor]"
+        ),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(metavar="N", help="Processes to run. Several need PostgreSQL. [default: 1]")
+        int | None,
+        typer.Option(
+            metavar="N", help="How many processes to run. Several need Kafka and PostgreSQL. [default: 1]"
+        ),
     ] = None,
     http_host: Annotated[
         str | None, typer.Option(metavar="HOST", help="Where to serve metrics. [default: 127.0.0.1]")
@@ -69,7 +82,7 @@ def serve(
         int | None,
         typer.Option(
             metavar="PORT",
-            help="For /metrics, /healthz and /readyz. [default: 9464 with --kafka or --follow]",
+            help="The port of /metrics, /healthz and /readyz. [default: 9464 with --kafka or --follow]",
         ),
     ] = None,
     retention_days: Annotated[
@@ -77,7 +90,11 @@ def serve(
         typer.Option(metavar="DAYS", help="Erase users idle for this long. [default: as last set, or 90]"),
     ] = None,
     reset_evidence: Annotated[
-        bool, typer.Option("--reset-evidence", help="Accept a model that cannot read the stored evidence.")
+        bool,
+        typer.Option(
+            "--reset-evidence",
+            help="Accept a model with other features, and start each user's evidence afresh.",
+        ),
     ] = False,
     desk: Annotated[
         bool,
@@ -128,7 +145,11 @@ def publish(
     partitions: Partitions = None,
     config: Config = None,
 ) -> None:
-    """Send a corpus to the writings topic, keyed by user."""
+    """Send a corpus to the writings topic, keyed by user.
+
+    --field describes the corpus. The records that are sent have the standard names, so the service needs no
+    --field to read them.
+    """
     settings = settings_from(config, kafka=kafka, writings_topic=writings_topic, partitions=partitions)
     if settings.kafka is None:
         raise MonitorError("publish needs a broker. Give --kafka HOST:PORT.")

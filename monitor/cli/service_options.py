@@ -9,18 +9,27 @@ if TYPE_CHECKING:
     from monitor.service.settings import Settings
 
 Config = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Settings in TOML. Options and MONITOR_* variables win.")
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="A TOML file of settings. Options and MONITOR_* variables override it."
+    ),
 ]
 Store = Annotated[
     str | None,
-    typer.Option(metavar="URL", help="An SQLAlchemy URL, or an SQLite file. [default: sqlite:///monitor.db]"),
+    typer.Option(
+        metavar="URL",
+        help="The database: an SQLite file, or a postgresql:// URL. [default: sqlite:///monitor.db]",
+    ),
 ]
-Kafka = Annotated[str | None, typer.Option(metavar="HOSTS", help="Brokers, as HOST:PORT,HOST:PORT.")]
+Kafka = Annotated[str | None, typer.Option(metavar="HOSTS", help="Kafka's brokers, as HOST:PORT,HOST:PORT.")]
 WritingsTopic = Annotated[
     str | None, typer.Option(metavar="NAME", help="The topic of writings. [default: writings]")
 ]
 Partitions = Annotated[
-    int | None, typer.Option(metavar="N", help="For the writings topic, if it must be created. [default: 12]")
+    int | None,
+    typer.Option(
+        metavar="N", help="How many partitions the writings topic gets, if it must be created. [default: 12]"
+    ),
 ]
 
 

@@ -36,7 +36,10 @@ def reviewer_name(given: str | None) -> str | None:
 def alerts(
     status: Annotated[
         Literal["open", "watching", "closed"] | None,
-        typer.Option(help="Only those whose case awaits a person, has been dealt with, or had no-risk."),
+        typer.Option(
+            help="Only alerts whose case awaits a reviewer (open), was confirmed or handled "
+            "(watching), or had a verdict of no-risk (closed)."
+        ),
     ] = None,
     reason: Annotated[
         Literal["threshold", "worsened", "acute"] | None, typer.Option(help="Only those with this reason.")
@@ -161,7 +164,10 @@ def _print_evidence(evidence: "Evidence") -> None:
 
 @commands.command()
 def rejects(store: Store = None, as_json: AsJson = False, config: Config = None) -> None:
-    """List the bad records, by place and reason. In a file, the offset is the line."""
+    """List the bad records, by place and reason.
+
+    The store keeps the latest 100,000. For a file, the offset is the line's number.
+    """
     import json
 
     from monitor.service.store.rejects import listed

@@ -17,7 +17,8 @@ def webhooks(
     remove: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="Drop a receiver that is in no setting now, and what waits for it."
+            metavar="NAME",
+            help="Drop this receiver and its waiting messages. Take it out of the settings first.",
         ),
     ] = None,
     store: Store = None,

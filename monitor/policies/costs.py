@@ -11,7 +11,8 @@ class Costs(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
 
     base_rate: float | None = Field(default=None, gt=0, lt=1)
-    """The share of the feed's users who are at risk. Unset, it is as in training."""
+    """The share of the feed's users who are at risk. It rescales risks to suit your feed, and makes the model
+    no better at telling users apart. Unset, it is as in training."""
     false_alert_cost: float | None = Field(default=None, ge=1e-9, le=1e9)
     """What a false alert costs under `erde@O`. Unset, it is the model's own, or the base rate."""
     miss_cost: float | None = Field(default=None, ge=1e-9, le=1e9)

@@ -43,7 +43,14 @@ class BatchHistogram(Collector):
 
 
 class Metrics:
-    """One worker's metrics. Counters move only after the commit that they describe."""
+    """Each worker reports its own share, so take the `sum` over workers unless the meaning says otherwise.
+
+    With `--workers N`, every series has a `worker` label. Counters move after the commit that they describe,
+    and restart from 0 with their worker, so a crash can leave them short. The store has the exact record.
+
+    If a store publishes alerts on Kafka and has no reviewer or API token, its alerts are taken to be reviewed
+    in another tool. The gauges of unseen cases and of cases' ages then stay 0.
+    """
 
     def __init__(self, reject_reasons: Iterable[str]) -> None:
         self.registry = registry = CollectorRegistry()
@@ -55,40 +62,78 @@ class Metrics:
         def gauge(name: str, meaning: str, *labels: str) -> Gauge:
             return Gauge(f"monitor_{name}", meaning, labels, registry=registry)
 
+        def store_gauge(name: str, meaning: str, *labels: str) -> Gauge:
+            return gauge(name, f"{meaning} Every worker reports the whole store's, so take the max.", *labels)
+
         def histogram(name: str, meaning: str, bounds: Sequence[float]) -> BatchHistogram:
             return BatchHistogram(f"monitor_{name}", meaning, bounds, registry)
 
         self.writings = counter("writings_total", "Writings that counted towards a user's risk.")
-        self.uninformative = counter("uninformative_writings_total", "Counted writings with no known term.")
-        self.duplicates = counter("duplicates_total", "Writings dropped as repeats, or as deleted.")
+        self.uninformative = counter(
+            "uninformative_writings_total",
+            "Counted writings with no term that the model knows. They add no evidence.",
+        )
+        self.duplicates = counter(
+            "duplicates_total", "Writings dropped because they had counted before, or had been deleted."
+        )
         self.deletions = counter("deletions_total", "Writings and accounts that their writers deleted.")
-        self.forgotten = counter("forgotten_writings_total", "Writings dropped for an erasure or an opt-out.")
-        self.ignored = counter("ignored_records_total", "Records passed over, such as likes and reposts.")
-        self.rejects = counter("rejects_total", "Records that are no usable writing or verdict.", "reason")
-        self.lost_offsets = counter("lost_offsets_total", "Records that were gone before their turn.")
+        self.forgotten = counter(
+            "forgotten_writings_total",
+            "Writings dropped because they are older than their user's erasure, or their user is excluded.",
+        )
+        self.ignored = counter(
+            "ignored_records_total",
+            "Platforms' records that hold no one's own words, such as likes and reposts.",
+        )
+        self.rejects = counter(
+            "rejects_total", "Records that could not be used as a writing or a verdict.", "reason"
+        )
+        self.lost_offsets = counter(
+            "lost_offsets_total",
+            "Records that Kafka, or a collector's folder, no longer had when the worker came to them.",
+        )
         self.last_writing = gauge(
-            "last_writing_timestamp_seconds", "When a writing last counted, or 0 if none has yet."
+            "last_writing_timestamp_seconds",
+            "When a writing last counted, or 0 if none has since the start. Take the max.",
         )
         self.risk = histogram("risk", "The user's risk after each counted writing.", RISK_BUCKETS)
 
         self.alerts = counter("alerts_total", "Alerts raised.")
-        self.reasons = counter("alerts_by_reason_total", "Alerts raised, by their reason.", "reason")
+        self.reasons = counter(
+            "alerts_by_reason_total", "Alerts raised, as `threshold`, `worsened` or `acute`.", "reason"
+        )
         self.relayed = counter("alerts_relayed_total", "Alerts that this worker put on the alerts topic.")
         self.alert_delay = histogram(
-            "alert_delay_writings", "The user's k at each `threshold` alert.", DELAY_BUCKETS
+            "alert_delay_writings", "How many writings the user had at each `threshold` alert.", DELAY_BUCKETS
         )
         self.alert_latency = histogram(
             "alert_latency_seconds",
-            "From a record's Kafka timestamp to its alert on the topic; with no broker, from read to stored.",
+            "The time from a record's Kafka timestamp to its alert on the topic, so a producer's "
+            "wrong clock shows here. Without Kafka, from reading the record to storing its alert.",
             SECONDS_BUCKETS,
         )
 
-        self.webhook_tries = counter("webhook_tries_total", "Requests to webhooks.", "receiver", "outcome")
+        self.webhook_tries = counter(
+            "webhook_tries_total", "Requests to webhooks, as `delivered` or `failed`.", "receiver", "outcome"
+        )
 
-        self.verdicts = counter("verdicts_total", "Verdicts taken from the verdicts topic.", "verdict")
-        self.rounds = counter("learning_rounds_total", "Rounds of learning that this worker ran.", "outcome")
+        self.verdicts = counter(
+            "verdicts_total",
+            "Verdicts read from the topic, repeats included. Those from the desk, the API and "
+            "`monitor label` are not counted.",
+            "verdict",
+        )
+        self.rounds = counter(
+            "learning_rounds_total",
+            "Rounds of learning, which made a `version` or were `withheld`. `monitor versions` says why.",
+            "outcome",
+        )
 
-        self.lag = gauge("lag_records", "Offsets not yet committed on this worker's partitions.")
+        self.lag = gauge(
+            "lag_records",
+            "Records on this worker's partitions that it has yet to store. NaN while that is "
+            "unknown, as in an outage of Kafka.",
+        )
         self.partitions = gauge("assigned_partitions", "Partitions that this worker reads.")
         self.commit_duration = histogram(
             "commit_duration_seconds", "The time to score and store one batch.", SECONDS_BUCKETS
@@ -97,30 +142,59 @@ class Metrics:
         self.cache_bytes = gauge(
             "state_cache_bytes", "The estimated size of the busy users' writing ids in memory."
         )
-        self.up = gauge("dependency_up", "0 while this worker waits out an outage, else 1.", "dependency")
+        self.up = gauge(
+            "dependency_up",
+            "0 while this worker waits for `kafka` or the `store`, else 1. Take the min.",
+            "dependency",
+        )
         self.outages = counter("outages_total", "Outages that began.", "dependency")
         self.relay_active = gauge("relay_active", "1 on the worker that publishes alerts, else 0.")
         self.expired_users = counter("expired_users_total", "Idle users that this worker deleted.")
-        self.spared_users = gauge("spared_users", "Idle users kept because no one has seen their alerts.")
+        self.spared_users = store_gauge(
+            "spared_users", "Idle users kept at the last expiry because no one has seen their alerts."
+        )
         self.damaged = counter("damaged_states_total", "Users whose stored evidence was found damaged.")
-        self.capacity_threshold = gauge("capacity_threshold", "The risk that opens a case under capacity@N.")
+        self.capacity_threshold = gauge(
+            "capacity_threshold",
+            "The risk that now opens a case under `capacity@N`, or NaN under another policy. Take the max.",
+        )
         self.capacity_threshold.set(np.nan)
-        self.model = gauge("model_info", "Always 1. The model file and policy in use.", "version", "policy")
-        self.model_changed = gauge("model_changed_timestamp_seconds", "When this worker took up its version.")
+        self.model = gauge(
+            "model_info",
+            "Always 1. The labels name the `--model` file's version and the policy.",
+            "version",
+            "policy",
+        )
+        self.model_changed = gauge(
+            "model_changed_timestamp_seconds",
+            "When this worker began to use its present version of the model. Take the max.",
+        )
 
-        # Every worker reports these for the whole store, so queries take the max and not the sum.
-        self.active_users = gauge("active_users", "Users in the store who wrote in the last 24 hours.")
-        self.stored_users = gauge("stored_users", "Users in the store.")
-        self.backlog = gauge("outbox_backlog_alerts", "Alerts in the store that are not on the topic yet.")
-        self.backlog_age = gauge("outbox_oldest_age_seconds", "How long the oldest of those has waited.")
-        self.webhook_backlog = gauge(
+        self.active_users = store_gauge(
+            "active_users",
+            "Users who wrote in the last 24 hours. A large store is counted only once an hour.",
+        )
+        self.stored_users = store_gauge("stored_users", "Users in the store.")
+        self.backlog = store_gauge(
+            "outbox_backlog_alerts", "Alerts in the store that are not on the topic yet, or 0 without Kafka."
+        )
+        self.backlog_age = store_gauge(
+            "outbox_oldest_age_seconds", "How long the oldest alert that is not on the topic has waited."
+        )
+        self.webhook_backlog = store_gauge(
             "webhook_backlog_messages", "Messages that wait for a webhook.", "receiver"
         )
-        self.webhook_age = gauge("webhook_oldest_age_seconds", "How long the oldest has waited.", "receiver")
-        self.open_cases = gauge("open_cases", "Cases that await a person, as `acute` or `other`.", "urgency")
-        self.unseen_cases = gauge("unseen_cases", "Open cases with an alert that no one has looked at.")
-        self.case_wait = gauge("open_case_oldest_age_seconds", "The longest that an open case has waited.")
-        self.acute_wait = gauge(
+        self.webhook_age = store_gauge(
+            "webhook_oldest_age_seconds", "How long the oldest message for a webhook has waited.", "receiver"
+        )
+        self.open_cases = store_gauge(
+            "open_cases", "Cases that await a person, as `acute` or `other`.", "urgency"
+        )
+        self.unseen_cases = store_gauge("unseen_cases", "Open cases with an alert that no one has looked at.")
+        self.case_wait = store_gauge(
+            "open_case_oldest_age_seconds", "The longest that an open case has waited for a decision."
+        )
+        self.acute_wait = store_gauge(
             "unseen_acute_oldest_age_seconds", "The age of the oldest acute alert that no one has looked at."
         )
 

@@ -75,33 +75,43 @@ class Settings(Costs):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True, coerce_numbers_to_str=True)
 
     model: Path | None = None
-    """A file from `monitor train`, or `starter`."""
+    """A model file from `monitor train`, or `starter` for the built-in model."""
     trust_code: bool = False
-    """Open a model file that holds code, which then runs as you."""
+    """Allow a model file that holds Python code. The code runs with your rights, so trust its source."""
     policy: str | InstanceOf[Policy] | None = None
-    """When to alert, such as `budget@0.05`. Unset, it is the model's own."""
+    """The rule for when to alert, such as `budget@0.05`. Unset, it is the model's own."""
     acute: str | None = None
     """A file of phrases for the acute screen, or `off`. Unset, the built-in phrases are used."""
     fields: Fields = Field(default_factory=dict)
-    """Where a writing's fields are in a record, as a table or as `user=account.id,text=body`."""
+    """Where to find a writing's fields in your records, as a table or as `user=account.id,text=body`."""
     platform: str | None = None
-    """The one platform whose records to expect, or `none`. Unset, each record's shape tells."""
+    """The platform whose records to expect, such as `mastodon`, or `none`. Unset, the platform is recognised
+    from each record's shape."""
     reset_evidence: bool = False
-    """Accept a model that cannot read the stored evidence, which is then cleared."""
+    """Accept a model whose features differ from the last one's. Each user's evidence then starts afresh, and
+    workers that still run the old model stop with an error."""
     audit_share: float = Field(0, ge=0, le=1)
-    """The share of new users who are drawn at random for a verdict."""
+    """The share of new users to draw at random for review, whatever their risk."""
     learn_interval: float = Field(3, ge=0)
-    """The fewest seconds between two learned versions."""
+    """The shortest time between two learned versions of the model, in seconds."""
 
     store: SecretStr = SecretStr("sqlite:///monitor.db")
-    """An SQLAlchemy URL for SQLite or PostgreSQL, or an SQLite file's path."""
+    """The path of an SQLite file, or an SQLAlchemy URL for SQLite or PostgreSQL. Options such as
+    `?sslmode=verify-full` go in the URL. To follow a failover, list the servers, as in
+    `postgresql://monitor@db1:5432,db2:5432/monitor?target_session_attrs=read-write`. A new PostgreSQL store
+    needs the encoding UTF8 or SQL_ASCII. To move an older store out of another encoding, restore a dump into
+    a UTF8 database."""
     retention_days: float | None = Field(None, gt=0)
-    """Users who are idle this long are erased. Unset, it is as last set for this store, or 90."""
+    """Erase users who have written nothing for this many days. The service checks every hour and at the end
+    of a file. A pause in serving counts only if it is at most a tenth of this period. The store remembers the
+    value, which is 90 at first."""
 
     input: str | None = None
-    """A JSON Lines file, a folder of them, or `-` for stdin, in place of `kafka`."""
+    """A JSON Lines file, a folder of them, or `-` for stdin, to read in place of `kafka`. The store keeps 8
+    bytes for each line of a file, and a run takes an estimated 60 bytes of memory for each line of the file
+    that it reads."""
     follow: bool = False
-    """Keep reading `input` as it grows."""
+    """Keep reading `input` as it grows. Half a line at the end of a file waits for the rest."""
     kafka: str | None = None
     """The brokers, as `HOST:PORT,HOST:PORT`."""
     writings_topic: KafkaName = "writings"
@@ -111,18 +121,24 @@ class Settings(Costs):
     verdicts_topic: KafkaName = "verdicts"
     """The topic that verdicts are read from."""
     share_alerts_topic: bool = False
-    """Let a store begin to publish on a topic that has another store's alerts."""
+    """Let a new store publish on a topic that has another store's alerts. Otherwise it refuses to start if it
+    finds one in a partition's last 10,000 offsets, because it would read the feed from the beginning and
+    raise every old alert again, also for erased users."""
     partitions: int = Field(12, ge=1, le=10_000)
-    """For the writings topic, if it must be created."""
+    """How many partitions the writings topic gets, if it must be created. The other topics get one."""
     group: KafkaName = "erisk-monitor"
-    """Begins the consumer group's name."""
+    """The prefix of the consumer group's name and of the transactional id. The rest comes from the store and
+    the alerts topic, so a copy of a store has a group of its own. The group's offsets are only a copy for lag
+    tools: changing them has no effect."""
     compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] | None = None
-    """The codec of all that is sent. Unset, it is `lz4` for `monitor publish` and `none` for alerts."""
+    """How to compress what is sent to Kafka. Every codec can be read. Unset, it is `lz4` for `monitor
+    publish` and `none` for alerts."""
 
     security_protocol: Security = "PLAINTEXT"
     """How to connect to the brokers."""
     ssl_cafile: FilePath | None = None
-    """The PEM file to check brokers against. Unset, the system's authorities are used."""
+    """A PEM file of the certificate authorities that sign the brokers' certificates. Unset, the system's are
+    used. Host names are always checked."""
     ssl_certfile: FilePath | None = None
     """A client certificate, in PEM."""
     ssl_keyfile: FilePath | None = None
@@ -130,37 +146,42 @@ class Settings(Costs):
     ssl_password: SecretStr | None = None
     """The password of `ssl_keyfile`."""
     sasl_mechanism: Mechanism | None = None
-    """How to log in to the brokers."""
+    """How to log in to the brokers. `OAUTHBEARER` gets tokens from `sasl_token_url` by the client credentials
+    grant, and has been tested only with unsigned tokens. `AWS_MSK_IAM` needs the `msk` extra and
+    `AWS_DEFAULT_REGION`, finds credentials where botocore does, and has never been run against Amazon's
+    brokers."""
     sasl_username: str | None = None
     """The name to log in with. For `OAUTHBEARER`, the client's id."""
     sasl_password: SecretStr | None = None
     """The password to log in with. For `OAUTHBEARER`, the client's secret."""
     sasl_token_url: HttpUrl | None = None
-    """For `OAUTHBEARER`, the provider's token endpoint."""
+    """For `OAUTHBEARER`, the provider's token endpoint. It must be `https`, except on loopback. Its
+    certificate is checked against the system's authorities and `ssl_cafile`."""
     sasl_scope: str | None = None
     """For `OAUTHBEARER`, the scope to ask for."""
     sasl_extensions: Extensions = Field(default_factory=dict)
     """For `OAUTHBEARER`, what the broker wants beside the token, as a table or `NAME=VALUE,NAME=VALUE`."""
 
     http_host: str = Field("127.0.0.1", min_length=1)
-    """Where `/metrics`, `/healthz` and `/readyz` listen."""
+    """The address on which `/metrics`, `/healthz` and `/readyz` listen. They need no login."""
     http_port: int | None = Field(None, ge=0, le=65535)
-    """Their port, or 0 for any free one. Unset, it is 9464 with `kafka` or `follow`, and else none."""
+    """The port of `/metrics`, `/healthz` and `/readyz`, or 0 for any free one. Unset, it is 9464 with `kafka`
+    or `follow`, and otherwise they are not served."""
 
     desk: bool = False
     """Run the review desk beside the service."""
     desk_host: str = Field("127.0.0.1", min_length=1)
-    """Where the desk listens."""
+    """The address on which the desk listens."""
     desk_port: int = Field(8080, ge=0, le=65535)
     """The desk's port, or 0 for any free one."""
     desk_proxies: Annotated[list[IPvAnyNetwork], _COMMAS] = Field(default_factory=list)
     """The addresses or networks of the proxies in front of the desk, with commas between."""
     desk_sso_header: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
-    """For single sign-on, the header in which those proxies name the reviewer. It turns passwords off."""
+    """For single sign-on, the header in which `desk_proxies` name the reviewer. It turns passwords off."""
     desk_protocol: FilePath | None = None
     """A Markdown file with your protocol and crisis contacts, which the desk shows beside each case."""
     desk_session_hours: float = Field(8, gt=0, le=168)
-    """A reviewer who does nothing for this long is logged out."""
+    """A reviewer who does nothing for this many hours is logged out."""
     desk_url: HttpUrl | None = None
     """The desk's public address, for the links in webhooks."""
 
@@ -172,15 +193,16 @@ class Settings(Costs):
     """The secret that each of `webhooks` is signed with, as a table or `NAME=SECRET,NAME=SECRET`."""
 
     workers: int = Field(1, ge=1, le=256)
-    """Processes to run. More than one needs Kafka and PostgreSQL."""
+    """How many worker processes to run. More than one needs Kafka and PostgreSQL. They share one port, a
+    probe passes only if it passes for all, and one that is killed is replaced."""
     cache_mb: float = Field(192, ge=0)
-    """Each worker's memory for the writing ids of busy users."""
+    """The megabytes that each worker may use to cache the ids of busy users' writings."""
     batch_size: int = Field(25_000, ge=1, le=1_000_000)
-    """About the most records in a commit. Batches shrink by themselves if they are slow."""
+    """About the most records to store in one transaction. Slow batches shrink by themselves."""
     commit_interval: float = Field(0.1, ge=0, le=5)
-    """Seconds that a worker gathers records for when it is not behind."""
+    """How long a worker that has caught up gathers records before it stores them, in seconds."""
     session_timeout: float = Field(10, ge=1, le=300)
-    """Seconds after which a silent worker's partitions, locks and relay pass to another."""
+    """After this many seconds of silence from a worker, the others take over its work."""
     connect_timeout: float = Field(10, gt=0, le=300)
     """Seconds to wait for a broker's first answer."""
 

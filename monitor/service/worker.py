@@ -1,4 +1,8 @@
-"""Reads batches and commits each in one transaction: states, alerts, rejects and offsets, or nothing."""
+"""Reads batches and commits each in one transaction: states, alerts, rejects and offsets, or nothing.
+
+The transaction locks the batch's offsets and drops the records below them. So Kafka's consumer group only
+shares out the work, and nothing rests on a worker being the only one that holds a partition.
+"""
 
 import logging
 import threading

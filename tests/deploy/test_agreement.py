@@ -19,9 +19,9 @@ from tests.deploy.files import ALARMS, DASHBOARD, DEPLOY, PROMETHEUS, QUERIES, R
 from tests.rig.kafka_broker import KAFKA_VERSION
 from tests.rig.servers import free_ports
 
-MONITORING, DEPLOYMENT, RESPONSIBLE_USE, COLLECTORS = (
+MONITORING, OPERATIONS, RESPONSIBLE_USE, METRICS_PAGE, STORE_PAGE = (
     (ROOT / "docs" / f"{name}.md").read_text()
-    for name in ("monitoring", "deployment", "responsible-use", "collectors")
+    for name in ("monitoring", "operations", "responsible-use", "reference/metrics", "reference/store")
 )
 DOCKERFILE, COMPOSE, KUBERNETES, DEMO = (
     (DEPLOY / name).read_text() for name in ("Dockerfile", "compose.yaml", "kubernetes.yaml", "demo.env")
@@ -40,8 +40,8 @@ METRICS, COLLECTORS_METRICS = (
 
 
 def test_the_reference_lists_every_metric_with_its_type():
-    for page, metrics in (MONITORING, METRICS), (COLLECTORS, COLLECTORS_METRICS):
-        assert dict(re.findall(r"^\| `(monitor_\w+)[^|]*\| (\w+) \|", page, re.MULTILINE)) == metrics
+    listed = re.findall(r"^\| `(monitor_\w+)` \| (\w+) \|", METRICS_PAGE, re.MULTILINE)
+    assert dict(listed) == METRICS | COLLECTORS_METRICS
 
 
 def test_every_alarm_has_its_runbook_entry():
@@ -75,12 +75,12 @@ def test_the_dashboard_leads_with_the_alert_rate():
     assert "rate(monitor_alerts_total" in first["targets"][0]["expr"]
 
 
-def test_the_page_on_responsible_use_accounts_for_every_table():
-    assert set(re.findall(r"`(monitor_\w+)`", RESPONSIBLE_USE)) == set(schema.metadata.tables)
+def test_the_reference_accounts_for_every_table():
+    assert set(re.findall(r"`(monitor_\w+)`", STORE_PAGE)) == set(schema.metadata.tables)
 
 
 def test_every_variable_is_a_setting():
-    text = "\n".join([DOCKERFILE, COMPOSE, KUBERNETES, DEMO, DEPLOYMENT, MONITORING, RESPONSIBLE_USE])
+    text = "\n".join([DOCKERFILE, COMPOSE, KUBERNETES, DEMO, OPERATIONS, MONITORING, RESPONSIBLE_USE])
     named = {name.lower() for name in re.findall(rf"\b{PREFIX}([A-Z_]+)", text)}
     assert {"model", "store"} <= named <= set(Settings.model_fields)
 

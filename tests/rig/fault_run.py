@@ -1,5 +1,10 @@
 """Break the service again and again under load, then compare its states and alerts with a plain replay.
 
+Three workers reach three brokers and PostgreSQL through proxies that can break each link. Half of the users
+have no writing ids, so that only offsets protect them, and a fifth are scattered over the partitions with no
+key. Repeats, bad records, edits, deletions and acute statements are mixed in. After each fault the service
+must catch up by itself. `--help` lists the faults.
+
 The seed fixes the feed and the order of the faults. Where each lands is left to the machine.
 """
 

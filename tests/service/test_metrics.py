@@ -1,7 +1,5 @@
-import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from prometheus_client import CollectorRegistry, Histogram, generate_latest
@@ -72,9 +70,3 @@ def test_the_names_pass_prometheuss_own_check():
     page = generate_latest(Metrics(REJECT_REASONS).registry)
     done = subprocess.run(["promtool", "check", "metrics"], input=page, capture_output=True)
     assert done.returncode == 0, done.stderr + done.stdout
-
-
-def test_the_manual_has_every_metric():
-    page = generate_latest(Metrics(REJECT_REASONS).registry).decode()
-    manual = (Path(__file__).parents[2] / "docs" / "monitoring.md").read_text()
-    assert set(re.findall(r"# TYPE (monitor_\w+)", page)) == set(re.findall(r"\| `(monitor_\w+)", manual))

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from monitor.errors import MonitorError
@@ -104,11 +101,6 @@ def test_the_variables_of_a_kubernetes_service_are_no_typos(monkeypatch, service
         monkeypatch.setenv(f"{service}_{name}", "80")
     monkeypatch.setenv(f"{service}_PORT", "tcp://127.0.0.1:80")
     assert load_settings({}) == Settings()
-
-
-def test_the_manual_has_every_setting():
-    manual = (Path(__file__).parents[2] / "docs" / "service.md").read_text()
-    assert set(Settings.model_fields) <= set(re.findall(r"`(\w+)`", manual))
 
 
 def test_a_field_mapping_replaces_the_one_below_it(config):

@@ -59,7 +59,7 @@ def kind(schema: Schema) -> str:
     if "$ref" in schema:
         return str(schema["$ref"].rpartition("/")[2])
     if "anyOf" in schema:
-        return " or ".join(map(kind, schema["anyOf"]))
+        return " or ".join(dict.fromkeys(map(kind, schema["anyOf"])))
     if "enum" in schema:
         return " or ".join(map(json.dumps, schema["enum"]))
     if isinstance(schema.get("additionalProperties"), dict):

@@ -11,7 +11,11 @@ MOST_BATCH_BYTES = 16 << 20
 # Kafka's own tombstone, a record with a null value. It is no request to forget anyone.
 NO_VALUE = "no_value"
 BATCH_TOO_LARGE, BAD_BATCH = "batch_too_large", "bad_batch"
-SOURCE_REASONS = (NO_VALUE, BATCH_TOO_LARGE, BAD_BATCH)
+SOURCE_REASONS = {
+    NO_VALUE: "the Kafka record has a null value",
+    BATCH_TOO_LARGE: "a whole Kafka batch unpacks to over 64 MiB. It is listed once, at its last offset",
+    BAD_BATCH: "a whole Kafka batch arrived damaged three times. It is listed once, at its last offset",
+}
 
 
 class RecordRange(NamedTuple):

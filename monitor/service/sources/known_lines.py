@@ -1,4 +1,10 @@
-"""Compares a file's lines with all that a store has read from files, by their digests."""
+"""Compares a file's lines with all that a store has read from files, by their digests.
+
+Two equal lines may also be a person saying the same thing twice. So a file's third copy of a line counts if
+only two have counted. A known line with no id and no time counts too, unless it came with its old file: the
+unread lines hold over half of an earlier file, or it is in a run of ten known lines, or in a run that begins
+the file.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

@@ -2,6 +2,11 @@
 
 TCP's timeouts miss a peer that acknowledges and never answers, and a plain time limit would cut long work.
 So a call that has heard nothing for a while asks the server, over a new connection, what its session does.
+
+If the server is running the statement, or has no connection to spare, the call waits for up to an hour.
+A full server is recognised only if its `lc_messages` is English or C. If the session is waiting for its
+client, it is ended, which frees its locks, and the call fails. The call also fails if the question gets no
+answer, and the next worker to wait `session_timeout` for its locks ends the session.
 """
 
 import logging

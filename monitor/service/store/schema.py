@@ -1,4 +1,7 @@
-"""The tables as the newest migration leaves them. Times are Unix seconds by the service's clock."""
+"""The tables as the newest migration leaves them. Times are Unix seconds by the service's clock.
+
+The docstring under each table goes into the manual's reference, for whoever must account for personal data.
+"""
 
 from sqlalchemy import (
     BigInteger,
@@ -35,6 +38,8 @@ identity = Table(
     Column("watched", Double, nullable=False, server_default="0"),  # The reading of the watch clock.
     Column("watched_at", Double),
 )
+"""The store's id and settings, and the key with which users' ids are hashed. Kept until the store is
+deleted."""
 
 models = Table(
     "monitor_models",
@@ -49,8 +54,10 @@ models = Table(
     Column("remark", Text, nullable=False),
     Column("prunable", Boolean),  # Only a learned version that no user's row refers to is.
 )
+"""Every model file that has served, and recent learned versions. The vocabulary comes from the training
+users' writings, and learned weights from reviewed users'. Model files stay, and an old learned version is
+dropped within 30 days while learning goes on."""
 
-# One row for each model file: which version of it is in use, and how much of the log that has learned.
 lines = Table(
     "monitor_lines",
     metadata,
@@ -65,6 +72,8 @@ lines = Table(
     Column("stamp", BigInteger, nullable=False),
     Column("budget", Double),  # That of the policy under which it was last served.
 )
+"""For each model file, which version of it is in use and how much that has learned. Kept until the store is
+deleted."""
 
 capacity = Table(
     "monitor_capacity",
@@ -72,6 +81,8 @@ capacity = Table(
     Column("base", Integer, primary_key=True, autoincrement=False),
     Column("state", LargeBinary, nullable=False),  # The controllers of `capacity@N`, as JSON.
 )
+"""The threshold and the counts of `capacity@N`, and the times of the last few writings, with no user. Kept
+until the store is deleted."""
 
 progress = Table(
     "monitor_progress",
@@ -84,6 +95,7 @@ progress = Table(
     Column("model", Integer),  # The version that last scored it.
     Unique("source", "part"),
 )
+"""How far each partition or file has been read. Kept until the store is deleted."""
 
 scored = Table(
     "monitor_scored",
@@ -93,6 +105,7 @@ scored = Table(
     Column("first_offset", BigInteger, nullable=False),
     Column("model", Integer, nullable=False),
 )
+"""Which version of the model scored which offsets. Kept until the store is deleted."""
 
 # `last_seen` has no index, which every commit would have to rewrite to spare an hourly scan.
 users = Table(
@@ -109,8 +122,12 @@ users = Table(
     Column("excluded", Boolean),  # True while the user has opted out.
     Column("trail", LargeBinary),  # The risk over k, and the places of the latest and the cited writings.
 )
+"""Under a keyed hash of the user's id: their risk over k, when they last wrote, and fading counts of their
+terms, which the stored model can turn back into words. Also the ids, **links** and places in the feed of
+their weightiest writings, the places of their latest, and the kind of their latest acute statement. A link
+may name the user. Kept until the user is erased. After `forget` or `exclude`, the hash and the time of
+erasure stay."""
 
-# The places of the writings that each alert cites.
 citations = Table(
     "monitor_citations",
     metadata,
@@ -118,6 +135,7 @@ citations = Table(
     Column("alert", Text, primary_key=True),
     Column("entries", LargeBinary, nullable=False),
 )
+"""The places in the feed of the writings that each alert cites. Kept until the user is erased."""
 
 feeds = Table(
     "monitor_feeds",
@@ -126,6 +144,8 @@ feeds = Table(
     Column("description", Text, nullable=False),
     Column("served_at", Double, nullable=False),
 )
+"""The brokers or the folder that each feed came from, and its field mapping, with no login or file name. Kept
+until the store is deleted."""
 
 verdicts = Table(
     "monitor_verdicts",
@@ -137,6 +157,7 @@ verdicts = Table(
     Column("sent_at", Double, nullable=False),
     Column("state", LargeBinary, nullable=False),
 )
+"""The latest verdict on a user, with their evidence as it then stood. Kept until the user is erased."""
 
 audits = Table(
     "monitor_audits",
@@ -145,6 +166,8 @@ audits = Table(
     Column("name", Text, nullable=False),
     Column("draw", Double, nullable=False),
 )
+"""**The id in the clear** of each user in the audit sample, which is off by default. Kept until the user is
+erased."""
 
 # A number is never used twice, so that the trainer can tell when the log has changed behind it.
 examples = Table(
@@ -159,6 +182,9 @@ examples = Table(
     Index("monitor_example_stamps", "number", "stamp"),
     sqlite_autoincrement=True,
 )
+"""What the model learns from: the evidence at each verdict, and the hashed terms of up to 128 later writings.
+With the stored model, **much of a short writing can be pieced together** from them. Kept until the user is
+erased."""
 
 seen_ids = Table(
     "monitor_seen_ids",
@@ -169,6 +195,8 @@ seen_ids = Table(
     Column("digests", LargeBinary, nullable=False),
     sqlite_with_rowid=False,
 )
+"""A hash of each writing's id and text, with its weight. Kept until the user is erased. A deleted account's
+hashes stay, with no weights, until they expire, so that its history cannot count again."""
 
 # The relay marks alerts by number, so a forgotten alert's number must never be given to another.
 alerts = Table(
@@ -185,6 +213,8 @@ alerts = Table(
     Column("episode", Integer),
     sqlite_autoincrement=True,
 )
+"""Each alert, with **the user's id in the clear**, the risk, the ids and links of writings, and up to ten
+terms. Kept until the user is erased."""
 in_outbox = alerts.c.relayed_at.is_(None)
 Index("monitor_outbox", alerts.c.number, sqlite_where=in_outbox, postgresql_where=in_outbox)
 
@@ -219,6 +249,8 @@ cases = Table(
     Index("monitor_queue_by_reviewer", "reviewer", "status", "place", "id"),
     Index("monitor_cases_by_day", "opened_at", "verdict", "looked_at"),
 )
+"""Each case, with **the user's id in the clear**, its status, concern, risk, times, verdict and reviewer.
+Kept until the user is erased."""
 
 history = Table(
     "monitor_history",
@@ -235,8 +267,9 @@ history = Table(
     Column("note", Text),
     Index("monitor_history_by_reviewer", "reviewer", "number"),
 )
+"""Who looked at a user and when, each claim and decision with its author, and **reviewers' notes as they
+typed them**. Kept until the user is erased."""
 
-# The outbox's notices of erasure. Each is deleted once it is published.
 notices = Table(
     "monitor_notices",
     metadata,
@@ -244,6 +277,8 @@ notices = Table(
     Column("payload", LargeBinary, nullable=False),
     sqlite_autoincrement=True,
 )
+"""Notices of erasure: a hash of the user's id, the time, the reason and, with Kafka, the ids of their alerts.
+Kept until they are published on Kafka."""
 
 receivers = Table(
     "monitor_receivers",
@@ -251,6 +286,7 @@ receivers = Table(
     Column("name", Text, primary_key=True),
     Column("keeps_copies", Boolean, nullable=False),  # Whether it gets whole alerts, and so erasures too.
 )
+"""Each webhook's name, with no URL or secret. Kept until you remove it."""
 
 # The webhooks' outbox. A row has an alert's number and its user, or else a notice of erasure.
 deliveries = Table(
@@ -266,6 +302,8 @@ deliveries = Table(
     Index("monitor_delivery_order", "receiver", "failures", "number"),
     sqlite_autoincrement=True,
 )
+"""Which alerts wait for which webhook, and notices of erasure with the ids of the user's alerts. Kept until
+they are delivered, or the alert is erased."""
 
 rejects = Table(
     "monitor_rejects",
@@ -276,6 +314,7 @@ rejects = Table(
     Column("reason", Text, nullable=False),
     Column("rejected_at", Double, nullable=False),
 )
+"""A bad record's position and reason, and nothing from the record. The latest 100,000 are kept."""
 
 counted_lines = Table(
     "monitor_counted_lines",
@@ -284,6 +323,9 @@ counted_lines = Table(
     Column("progress", BigInteger, nullable=False),
     Column("digests", LargeBinary, nullable=False),
 )
+"""A keyed hash of each line that was read from a file, with no link to its user. It stops an old file from
+bringing an erased user back. Whoever has the store and a line can tell that it was read. Kept until the store
+is deleted, or the file leaves a folder that is served."""
 
 leases = Table(
     "monitor_leases",
@@ -292,6 +334,7 @@ leases = Table(
     Column("holder", Text, nullable=False),
     Column("expires_at", Double, nullable=False),
 )
+"""Which worker has which role, such as publishing alerts. Kept until another takes over."""
 
 reviewers = Table(
     "monitor_reviewers",
@@ -303,6 +346,7 @@ reviewers = Table(
     Column("password_hash", Text, nullable=False),
     Column("stamp", Text, nullable=False),  # Drawn anew with each password. Sessions end when it changes.
 )
+"""Reviewers' names and roles, with hashes of their passwords. Kept until you remove them."""
 
 tokens = Table(
     "monitor_tokens",
@@ -313,6 +357,7 @@ tokens = Table(
     Column("added_at", Double, nullable=False),
     Column("digest", LargeBinary, nullable=False, unique=True),
 )
+"""API tokens' names and roles, with hashes of the tokens. Kept until you remove them."""
 
 sessions = Table(
     "monitor_sessions",
@@ -322,6 +367,7 @@ sessions = Table(
     Column("started_at", Double, nullable=False),
     Column("used_at", Double, nullable=False),
 )
+"""Who is logged in to the desk. An expired session is dropped at a later login."""
 
 login_tries = Table(
     "monitor_login_tries",
@@ -330,3 +376,4 @@ login_tries = Table(
     Column("attempt", Text, primary_key=True),
     Column("tried_at", Double, nullable=False),
 )
+"""Keyed hashes of the names and addresses of failed logins. Expired ones are dropped at a later login."""

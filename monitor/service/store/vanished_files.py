@@ -1,4 +1,7 @@
-"""Drops what the store knows of files that have left a folder, so that it does not grow for ever."""
+"""Drops what the store knows of files that have left a folder, so that it does not grow for ever.
+
+The checksums of the last 1,000 stay, so that a file which comes back unchanged does not count again.
+"""
 
 from collections.abc import Collection, Iterable
 
