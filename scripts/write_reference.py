@@ -12,7 +12,7 @@ from typer.main import get_command
 
 from monitor.cli.main import app
 from monitor.desk.api import openapi
-from monitor.desk.api.outline import kind, outline
+from monitor.desk.api.outline import kind, outline_of
 from monitor.policies.costs import Costs
 from monitor.service.settings import PREFIX, Settings
 from scripts.reference import data
@@ -85,7 +85,7 @@ def setting_meanings() -> dict[str, str]:
 
 
 def _api() -> Iterator[str]:
-    api = outline(openapi())
+    api = outline_of(openapi())
     yield "# The JSON API's routes"
     yield "[The JSON API](../api.md) shows how to begin."
     yield from api.paragraphs

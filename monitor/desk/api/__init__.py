@@ -8,7 +8,7 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.responses import JSONResponse
 
 from monitor.desk.api import audits, cases, decisions, oversight
-from monitor.desk.api.outline import outline
+from monitor.desk.api.outline import outline_of
 from monitor.desk.api.shared import Failure
 from monitor.desk.rendering import render
 
@@ -47,4 +47,4 @@ def openapi_json() -> Response:
 
 @router.get("/docs", include_in_schema=False)
 def openapi_page(request: Request) -> Response:
-    return render(request, "api.html", api=outline(openapi()))
+    return render(request, "api.html", api=outline_of(openapi()))

@@ -32,7 +32,7 @@ class Outline(NamedTuple):
     shapes: dict[str, Shape]
 
 
-def outline(document: Schema) -> Outline:
+def outline_of(document: Schema) -> Outline:
     sections: dict[str, list[Route]] = {}
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
