@@ -5,11 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
 
 if TYPE_CHECKING:
-    from monitor.corpora.corpus import Corpus
     from monitor.corpora.read import CorpusReader
 
 CorpusPath = Annotated[
@@ -62,11 +60,3 @@ def open_corpus(
     from monitor.corpora.read import CorpusReader
 
     return CorpusReader(path, truth, field_mapping(fields), platform)
-
-
-def load_corpus(reader: "CorpusReader") -> "Corpus":
-    """Read with a progress bar, and print what was skipped or does not match."""
-    from monitor.research.reading import read
-
-    with progress_bars() as progress:
-        return read(reader, progress=progress, note=note)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, TruthPath, load_corpus, open_corpus
+from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, TruthPath, open_corpus
 from monitor.cli.measure_options import Deadlines, Format, check_format
 from monitor.cli.options import AsJson, TrustCode
 from monitor.cli.outputs import check_outputs
-from monitor.cli.terminal import note
+from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
 from monitor.lab import MOST_RUNS, TOKEN_VARIABLE, Task
 
@@ -120,6 +120,7 @@ def lab_server(
     from monitor.collectors.listening import listen
     from monitor.lab.rehearsal import Rehearsal
     from monitor.lab.server import lab_app
+    from monitor.research.reading import read
     from monitor.service.startup import start_logging, stop_on_signals
 
     check_format(form, as_json)
@@ -127,7 +128,8 @@ def lab_server(
     token = read_secret(TOKEN_VARIABLE, None)
     if not token and not is_loopback(host):
         raise MonitorError(f"--host {host} would give the corpus to anyone who asks. Set {TOKEN_VARIABLE}.")
-    corpus = load_corpus(open_corpus(corpus_path, truth, fields, platform))
+    with progress_bars() as progress:
+        corpus = read(open_corpus(corpus_path, truth, fields, platform), progress=progress, note=note)
     rehearsal = Rehearsal(corpus, runs)
     if not corpus.labels:
         note(f"{corpus_path}: found no labels, so the runs will not be measured. --truth FILE gives labels.")

@@ -22,7 +22,7 @@ from monitor.cli import (
     train,
 )
 from monitor.cli.terminal import printable
-from monitor.errors import MonitorError
+from monitor.errors import MonitorError, file_faults
 from monitor.garbage import collect_rarely
 
 # Typer's own tracebacks print local variables, which hold people's writings.
@@ -66,13 +66,10 @@ def main() -> None:
 def run(arguments: list[str]) -> None:
     """Always ends in `SystemExit`, which holds one line for a fault that users should read."""
     try:
-        app(arguments, prog_name="monitor")
-    except MonitorError as error:
+        with file_faults():
+            app(arguments, prog_name="monitor")
+    except (MonitorError, OSError) as error:
         sys.exit(printable(f"error: {error}"))
-    except OSError as error:
-        sys.exit(
-            printable(f"error: {error.filename}: {error.strerror}." if error.filename else f"error: {error}")
-        )
     except SystemError as error:
         if not _is_interruption(error):
             raise

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from monitor.evaluation.measures import measure
 from monitor.evaluation.paired_tests import PairedTests, paired_tests
 from monitor.evaluation.replay import Replayed, as_protocol, remarks, replayed
 from monitor.evaluation.results import Results, evaluate, with_usual
-from monitor.evaluation.runs import Run
+from monitor.evaluation.runs import AnyRun
 from monitor.evaluation.tracing import trace
 from monitor.model_file import ModelFile
 from monitor.policies.base import DecisionProtocol
@@ -23,8 +23,6 @@ from monitor.policies.names import DEFAULT_POLICY, PolicyName
 from monitor.progress import Progress, silent
 
 DEFAULT_POLICIES = (DEFAULT_POLICY, "paper")
-
-AnyRun = TypeVar("AnyRun", bound=Run)
 
 
 @dataclass

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from monitor.arguments import PathLike, as_path
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.read import CorpusReader
-from monitor.errors import MonitorError
+from monitor.errors import MonitorError, file_faults
 from monitor.evaluation import tables
 from monitor.evaluation.paired_tests import PairedTests, paired_tests
 from monitor.evaluation.ranking import rankings
 from monitor.evaluation.replay import Replayed
 from monitor.evaluation.results import Results
+from monitor.evaluation.runs import run_named
 from monitor.model_file import ModelFile
 from monitor.tables import Table
 
@@ -60,12 +61,7 @@ class Result(Table):
         """The ranking measures of a run's model, by default the first's."""
         if self._measured().protocol != "writing":
             raise MonitorError("Rankings are measured after counts of writings, and not at chunks.")
-        by_name = {own.name: own for own in self.runs}
-        if run is not None and run not in by_name:
-            raise MonitorError(f'There is no run "{run}". Give one of: {", ".join(by_name)}.')
-        return tables.rankings_table(
-            rankings(by_name.get(run or "", self.runs[0]).trajectories, self.corpus.labels)
-        )
+        return tables.rankings_table(rankings(run_named(run, self.runs).trajectories, self.corpus.labels))
 
     def paired_tests(self) -> Table:
         """The report's tests between runs, with p-values corrected for the number of pairs."""
@@ -73,6 +69,7 @@ class Result(Table):
             raise MonitorError("A paired test needs two runs. Give another policy or recipe.")
         return self._tests.table()
 
+    @file_faults()
     def write_report(self, path: PathLike, title: str | None = None, quotes: bool = True) -> None:
         """Write one HTML page. With `quotes` it holds users' ids and words."""
         from monitor.evaluation.report.page import write_report
@@ -90,6 +87,7 @@ class Result(Table):
 
         return figure(name, self._measured(), self.runs, run, lambda: self._tests)
 
+    @file_faults()
     def save_figures(self, folder: PathLike, format: str = "png") -> list[Path]:
         """Write every chart of the report to a file of its own, as png, svg or pdf."""
         from monitor.evaluation.report.figures import save_figures

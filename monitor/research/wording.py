@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from monitor.errors import MonitorError
+from monitor.arguments import require
+from monitor.errors import MonitorError, file_faults
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -44,11 +45,12 @@ def warn(text: str) -> None:
 def for_python(function: Callable[P, T]) -> Callable[P, T]:
     @functools.wraps(function)
     def reworded(*arguments: P.args, **named: P.kwargs) -> T:
+        for name in named.keys() & {"progress", "note"}:
+            require(named[name], Callable, name, "a function, or leave it out")
         try:
-            return function(*arguments, **named)
+            with file_faults():
+                return function(*arguments, **named)
         except MonitorError as error:
             raise MonitorError(in_python_words(str(error))) from error.__cause__
-        except FileNotFoundError as error:
-            raise MonitorError(f"{error.filename}: {error.strerror}.") from error
 
     return reworded

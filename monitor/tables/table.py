@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TextIO
 
 from monitor.arguments import PathLike, as_path
-from monitor.errors import MonitorError
+from monitor.errors import MonitorError, file_faults
 from monitor.tables import formats
 from monitor.tables.spreadsheets import write_csv
 
@@ -110,6 +110,7 @@ class Table:
             file.write(content)
         return None
 
+    @file_faults()
     def _open(self, path: PathLike) -> TextIO:
         path = as_path(path)
         if self.private and (path.is_file() or not path.exists()):

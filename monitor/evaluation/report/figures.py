@@ -15,7 +15,7 @@ from monitor.evaluation.report.drawing import Chart, label
 from monitor.evaluation.report.earliness import by_k_chart, earliness_charts
 from monitor.evaluation.report.one_run import run_charts
 from monitor.evaluation.results import CONTROLS_ALERTED, Results
-from monitor.evaluation.runs import Run
+from monitor.evaluation.runs import Run, run_named
 
 FORMATS = ("png", "svg", "pdf")
 
@@ -27,14 +27,12 @@ def figure(
 
     A chart of a single run is of the one named `run`, or else of the first.
     """
-    chosen = [own for own in runs if run in (None, own.name)]
-    if not chosen:
-        raise MonitorError(f'There is no run "{run}". Give one of: {", ".join(own.name for own in runs)}.')
+    chosen = run_named(run, runs)
     for measure in (*results.rows[0].figures, CONTROLS_ALERTED):
         if _plain(name) in (_plain(measure), _plain(f"{measure} by k")):
             return by_k_chart(results, measure).figure()
     names = []
-    for chart in _charts(results, runs, chosen[:1], tests):
+    for chart in _charts(results, runs, [chosen], tests):
         if _plain(name) == _plain(chart.name):
             return chart.figure()
         names.append(chart.name)
