@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
@@ -15,6 +16,8 @@ from monitor.lab import Task
 CONNECTING_SECONDS = 30
 _PASSING_STATUSES = (408, 425, 429)
 _GATEWAY_STATUSES = (502, 504)
+# People paste a whole address, with its route and perhaps the token.
+_ROUTE = re.compile(r"(?<!/)/(?:getwritings|getdiscussions)(?:/.*)?$")
 
 
 class RequestError(Exception):
@@ -38,7 +41,7 @@ class Connection:
         for library in ("httpx", "httpcore"):
             logging.getLogger(library).setLevel(logging.WARNING)
         self.timeout = timeout
-        self._base = str(base).rstrip("/")
+        self._base = _ROUTE.sub("", str(base)).rstrip("/")
         # A plus sign means itself in a path, and not every server decodes %2B.
         self._token = SecretStr(quote(token.get_secret_value(), safe="+=:@!$&'()*,"))
         # Redirects are not followed, and plain HTTP passes no proxy: either would hand the token on.

@@ -14,6 +14,7 @@ from typing import Any, Literal
 import orjson
 
 from monitor.collectors.daily_files import private
+from monitor.corpora.files import plain_path
 from monitor.corpora.layout import TABLES, XML, kind
 from monitor.errors import MonitorError
 from monitor.messages import Writing
@@ -39,9 +40,9 @@ def open_store(path: Path) -> Iterator["LabStore"]:
     """For one process at a time. It never writes over a file that it did not make."""
     if path.is_dir() or not path.parent.is_dir():
         raise MonitorError(f"{path}: --store takes a file's name, in a folder that exists.")
-    if kind(path) in (*TABLES, *XML):
+    if kind(path) in (*TABLES, *XML) or plain_path(path) != path:
         raise MonitorError(
-            f"{path}: the store is JSON Lines, and this name would have it misread. Use .jsonl."
+            f"{path}: the store is plain JSON Lines, and this name would have it misread. Use .jsonl."
         )
     state_path = path.with_name(f"{path.name}.state")
     is_used = path.exists() and path.stat().st_size > 0

@@ -205,6 +205,19 @@ def test_mistakes_are_refused_before_any_request(enter, rounds, tmp_path, monkey
     assert "MONITOR_LAB_TOKEN is not set" in enter(lab, POLICIES, ok=False).stderr
 
 
+def test_a_store_named_as_compressed_is_refused(enter, rounds):
+    done = enter(LocalLab(rounds, 1), POLICIES[:1], "--store", "lab.jsonl.gz", ok=False)
+    assert "plain JSON Lines" in done.stderr
+
+
+@pytest.mark.parametrize("route", ["getwritings", "getdiscussions/TOKEN"])
+def test_the_address_may_hold_a_route(route, rounds):
+    with LocalLab(rounds, 1).serving() as url:
+        connection = Connection(httpx.URL(url + route), SecretStr(TOKEN), 10)
+        assert json.loads(connection.get("writings")) == rounds[0]
+        connection.close()
+
+
 def test_a_model_with_a_colon_and_no_policy(tmp_path):
     (path := tmp_path / "12:30.model").touch()
     assert split_run(str(path)) == (str(path), None)
