@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats
+from monitor.arrays import Bools, Floats, Ints
 from monitor.corpora.entries import counted
 from monitor.evaluation import bootstrap
 from monitor.evaluation.results import Results, shown
@@ -124,7 +124,8 @@ def paired_tests(results: Results, main: str = "ERDE@50", pairs: Sequence[Pair] 
             alone = bootstrap.difference(observed[run] - observed[rival], spread)
             size = _as_normal(abs(alone.difference) / _standard_error(spread), results.labels)
             as_large = int((largest >= size).sum())
-            corrected = np.maximum((as_large + 1) / (len(largest) + 1), alone.p)
+            least = _least_p(rows[run].delays, rows[rival].delays)
+            corrected = np.max([(as_large + 1) / (len(largest) + 1), alone.p, least])
             gaps[run, rival][measure] = Gap(*alone, float(corrected))
     return PairedTests(gaps, main, len(family))
 
@@ -135,6 +136,14 @@ def shown_p(p: float) -> str:
     ('0.042', '<0.001')
     """
     return "<0.001" if p < 0.001 else shown("p", p)
+
+
+def _least_p(delays: Ints, others: Ints) -> float:
+    """The chance that all the users on whom two runs differ favour the same one.
+
+    A few users who all agree show no spread when they are resampled, and would pass for certainty.
+    """
+    return min(1.0, 2 * 0.5 ** int((delays != others).sum()))
 
 
 def _as_normal(t: float, labels: Bools) -> float:

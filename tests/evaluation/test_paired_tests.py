@@ -49,6 +49,12 @@ def test_one_pair_needs_next_to_no_correction():
     assert gap[:4] == alone and 0.01 < alone.p <= gap.corrected_p == pytest.approx(alone.p, abs=0.03)
 
 
+def test_three_users_who_agree_are_no_proof():
+    truth = {f"u{number}": number < 3 for number in range(50)}
+    run = Run("a", "writing", {"u0": 1, "u1": 1, "u2": 1}, {})
+    assert paired_tests(evaluate(truth, [run])).gaps["alert no one", "a"]["F1"].corrected_p == 0.25
+
+
 def test_equal_runs_do_not_differ():
     run = Run("a", "writing", {"u1": 3, "u99": 1}, {})
     tests = paired_tests(evaluate(TRUTH, [run, Run("b", "writing", run.delays, {})]))

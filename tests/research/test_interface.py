@@ -85,8 +85,8 @@ def test_the_deep_imports_take_one_policy_and_a_str_for_a_path(model_path, small
     [run] = replay(ModelFile.load(str(model_path)), small, "erde@5")
     runs = [replace(run, name="renamed")]
     assert evaluate(small.labels, runs).rows[0].name == "renamed"
-    write_report(str(tmp_path / "x.html"), small, runs, "Old against new")
-    assert "renamed" in (tmp_path / "x.html").read_text()
+    write_report(str(tmp_path / "x.html"), small, runs * 2, "Old against new")
+    assert "renamed (2)" in (tmp_path / "x.html").read_text()
 
 
 def test_what_a_notebook_shows_holds_no_ones_id_or_words(trained, small):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -38,7 +39,7 @@ def write_report(
 
     For runs from files, a corpus with only labels will do. By default each run is tested against the best.
     """
-    path, runs = as_path(path), as_list(runs, Run, "runs", "what replay gave")
+    path, runs = as_path(path), _told_apart(as_list(runs, Run, "runs", "what replay gave"))
     require(corpus, Corpus, "corpus", "what monitor.read gave")
     results = table.evaluate(corpus.labels, runs, deadlines, intervals=True)
     tests = tests or paired_tests(results)
@@ -87,6 +88,15 @@ def write_report(
         path.touch(0o600)
         path.chmod(0o600)
     path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _told_apart(runs: Sequence[Run]) -> list[Run]:
+    """Tests and charts find a run by its name, which two models under one policy share."""
+    names = [run.name for run in runs]
+    return [
+        replace(run, name=f"{run.name} ({number})") if names.count(run.name) > 1 else run
+        for number, run in enumerate(runs, 1)
+    ]
 
 
 def _best(results: table.Results) -> dict[str, float]:
