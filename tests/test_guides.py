@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from monitor import Monitor, MonitorError, checks
+from monitor import Monitor, MonitorError, checks, train
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.read import read_corpus
 from monitor.research.training import choose_recipe
@@ -88,9 +88,9 @@ def test_watch_a_community(call_monitor, run_monitor, tmp_path, monkeypatch):
     def queue():
         return call_monitor("alerts", "--status", "open").stdout
 
-    with LocalMastodon() as mastodon, Server() as chat, ExitStack() as first, ExitStack() as second:
+    with LocalMastodon() as mastodon, Server() as chat, ExitStack() as to_the_end, ExitStack() as service:
         threading.Thread(target=chat.serve_forever, daemon=True).start()
-        first.callback(chat.shutdown)
+        to_the_end.callback(chat.shutdown)
         mastodon.post("bo", "The tomatoes are ripe at last.")
         local = {
             "social.example": mastodon.address,
@@ -103,13 +103,13 @@ def test_watch_a_community(call_monitor, run_monitor, tmp_path, monkeypatch):
                     monkeypatch.setenv(*assignment.split("=", 1))
                 case ["monitor", "collect", *arguments]:
                     quick = ["collect", *arguments, "--interval", "0.2", "--metrics-port", "0"]
-                    first.enter_context(terminal(quick, tmp_path / "collect.log", "Metrics are at"))
+                    to_the_end.enter_context(terminal(quick, tmp_path / "collect.log", "Metrics are at"))
                 case ["monitor", "reviewers", *arguments]:
                     run_monitor("reviewers", *arguments, input=PASSWORD)
                 case ["monitor", "serve", *arguments]:
-                    second.close()
-                    service = terminal(["serve", *arguments], tmp_path / "serve.log", "The desk is at")
-                    desk = second.enter_context(service)
+                    service.close()
+                    started = terminal(["serve", *arguments], tmp_path / "serve.log", "The desk is at")
+                    desk = service.enter_context(started)
                     mastodon.post(writer := writers.pop(0), DISCLOSURE)
                     wait_until(lambda: f"{writer}@social.example" in queue())
                     with httpx.Client(base_url=desk, trust_env=False, timeout=60) as browser:
@@ -157,7 +157,8 @@ def test_bring_your_own_model(follow, write_corpus):
 
     printed = follow("own-model")
     assert "invented-1-" in printed["alerts"]
-    assert "strongest" in printed["compare"] and "pronouns" in printed["compare"]
+    assert "pronouns erde@50" in printed["compare"]
+    assert train(scored, "strongest.py").model.pooling.rule == "max"
     checks.check_recipe(choose_recipe("pronouns.py"), scored)
     with pytest.raises(MonitorError, match=r"bayes\.model: it holds code.*--trust-code"):
         Monitor.load("bayes.model")
