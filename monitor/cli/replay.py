@@ -52,7 +52,18 @@ _PASSED_ON = (
 @commands.command("replay")
 @dataclass
 class Replay:
-    """Score a corpus, and measure the alerts of each policy. With no labels, forecast their number."""
+    """Score a corpus, and measure the alerts of each policy. With no labels, forecast their number.
+
+    --json prints `protocol`, `users`, `at_risk`, `runs` with each row's measures, and `acute` if there were
+    such alerts. In a file of decisions, a character of an id that is unprintable or would be misread is
+    written as its code point, which `monitor score` reads back.
+
+    A row of --by-k is what a replay of each user's first k writings gives. That does not hold for chunks,
+    capacity@N, --learn or --folds, where a shorter corpus would itself change the decisions.
+
+    Writings are scored as they are read. The corpus is held in memory only for --report, --learn and --folds,
+    when it comes from a pipe or has no truth file, and when some user's writings must be put in time order.
+    """
 
     corpus_path: CorpusPath
     model: ModelPath = None

@@ -61,7 +61,23 @@ def score(
     form: Format = "text",
     as_json: AsJson = False,
 ) -> None:
-    """Measure runs against the truth. Several are ranked, with corrected paired tests."""
+    """Measure runs against the truth. Several are ranked, with corrected paired tests.
+
+    A decision is 1, true, yes or risk for an alert, and 0, false, no or no-risk for none. 2 is a final no. In
+    a table with a header or in JSON, it stands beside `user` and `k`, under the name decision, alert,
+    alerted, is_alert, flag, flagged, is_flagged, prediction, predicted or pred.
+
+    In JSON a user may have many decisions, and the earliest that is not 0 is final. Objects with no decision
+    are alerts. A doubtful run is refused: when only some objects have a decision, when two fields disagree,
+    or when an object with no decision has another field that is 0, false or no.
+
+    Chunk files are named NAME_1.txt to NAME_10.txt, and give each user 0 (wait), 1 (risk) or 2 (no risk).
+    They need --counts, unless a count file with one of eRisk's names lies among them or beside the truth
+    file. Give --counts with a chunked run's decisions file too, so that "alert everyone" waits for chunk 1.
+
+    For one run, --json prints an object with the keys ERDE@5, ERDE@50, precision, recall, F1, latency, speed
+    and F_latency. For several it prints `runs`, best first, and `paired_tests`.
+    """
     from monitor.cli import tables
     from monitor.corpora.corpus import Corpus
     from monitor.corpora.user_lists import read_truth

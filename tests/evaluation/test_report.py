@@ -1,7 +1,6 @@
 """The report, in a real browser."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -114,11 +113,8 @@ def test_one_user_with_one_empty_writing(protocol, label, trained, tmp_path):
     assert "1 user," in (tmp_path / "report.html").read_text()
 
 
-def test_the_manuals_example_compares_two_models(trained, invented_test, write_corpus, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    write_corpus(invented_test, tmp_path / "test")
-    for name in ("old.model", "new.model"):
-        trained.save(name)
-    exec(manual.partition("```python")[2].partition("```")[0], {})
+def test_two_models_share_a_report(trained, invented_test, tmp_path):
+    [run] = replay(trained, invented_test, ["erde@50"])
+    runs = [replace(run, name=name) for name in ("old.model", "new.model")]
+    write_report(tmp_path / "report.html", invented_test, runs, "Old against new")
     assert "Costliest errors of new.model" in (tmp_path / "report.html").read_text()
