@@ -5,6 +5,7 @@ python -m benchmarks.starter_card [CORPUS...] [--posts FOLDER] [--moderation FIL
 
 import argparse
 import gzip
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from monitor.evaluation.runs import aligned
 from monitor.features.batches import Batch
 from monitor.model_file import ModelFile
 from monitor.models.starter.phrases import CONCERNS, SUICIDE
-from monitor.training.starter.fit import fit
+from monitor.training.starter.fit import fit, pretrained_embeddings
 from monitor.training.starter.posts import MIXED, read_posts
 from monitor.training.starter.terms import as_writings
 
@@ -72,8 +73,9 @@ def by_community(model, posts):
 
 def by_unseen_source(posts):
     yield ["Trained without", "suicide posts alerted", "control posts alerted", "AUC"]
+    embed = cache(pretrained_embeddings())
     for source in dict.fromkeys(post.source for post in posts if post.community):
-        model = fit([post for post in posts if post.source != source])
+        model = fit([post for post in posts if post.source != source], embed)
         unseen = [post for post in posts if post.source == source]
         at_risk, controls = (
             as_first_writings(model, texts).risk

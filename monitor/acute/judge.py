@@ -12,7 +12,7 @@ from monitor.compiled import compiled
 
 BUILT_IN = Path(__file__).with_name("judge.npz")
 # In log-odds. Above the first, a writing is heard with no phrase. Below the second, a phrase is doubted.
-LIKELY, UNLIKELY = 1.5, -2.5
+LIKELY, UNLIKELY = 0.9, -3.0
 
 BUCKET_BITS = 20
 BUCKET_SHIFT = np.uint64(64 - BUCKET_BITS)

@@ -1,6 +1,6 @@
 """Finding statements in writings: one quick pass over a batch, then a close reading of what it finds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,14 +12,15 @@ from monitor.acute.phrase_file import Line, Sections
 from monitor.acute.second_opinion import LANGUAGE, SecondOpinion
 from monitor.acute.signs import Heard, Sign, options, signs
 from monitor.acute.spelling import Speller, without_quotations
-from monitor.acute.words import BETWEEN_TEXTS, MASKED, OTHER_WORD, Hashes, hash_words
+from monitor.acute.words import MASKED, OTHER_WORD, Hashes, hash_words
 from monitor.arguments import as_path
+from monitor.features.characters import normalise
+from monitor.features.lines import LineFinder
 from monitor.messages import Writing
 
 # A block's characters fit in the processor's cache.
 _BLOCK = 128
-_BETWEEN = BETWEEN_TEXTS.encode()
-_NOTHING_SAID = f".{OTHER_WORD},{OTHER_WORD}?..".encode()
+_NOTHING_SAID = f".{OTHER_WORD},{OTHER_WORD}?..\n".encode()
 
 
 class Screen:
@@ -38,10 +39,8 @@ class Screen:
         english = any(sign.language == LANGUAGE for sign in self._signs)
         self._opinion = SecondOpinion(judge, sections, grammar) if judge and english else None
         statements = [line for sign in self._signs for line in sign.statements]
-        # Matching from a fixed start spares RE2 a second, backward search for where the statement begins.
-        anything = f"(?s).*?(?:{MASKED}|{grammar.pattern(statements)})"
-        self._first_pass = re2.compile(anything.encode(), options(longest=False))
-        if self._first_pass.match(_NOTHING_SAID):
+        self._first_pass = LineFinder(f"{MASKED}|{grammar.pattern(statements)}")
+        if list(self._first_pass.find(_NOTHING_SAID)):
             line = next(filter(self._matches_anything, statements))
             raise line.fault("this would match any writing. Give each choice a word that is not optional.")
 
@@ -65,6 +64,8 @@ class Screen:
         for start in range(0, len(writings), _BLOCK):
             block = writings[start : start + _BLOCK]
             texts = [f"{each.title}\n{each.text}" if each.title else each.text for each in block]
+            # Many feeds leave HTML entities in, as in "don&#39;t".
+            texts = [normalise(text) if "&" in text else text for text in texts]
             hashes = hash_words(texts)
             likely = self._likely(hashes, len(texts))
             for index in sorted({*self._candidates(hashes), *likely}):
@@ -78,15 +79,11 @@ class Screen:
     def _likely(self, hashes: Hashes, texts: int) -> list[int]:
         return self._opinion.judge.likely(hashes, texts) if self._opinion else []
 
-    def _candidates(self, hashes: Hashes) -> Iterator[int]:
+    def _candidates(self, hashes: Hashes) -> list[int]:
         """The texts that hold a phrase, a hashtag or a masked word."""
-        symbols = self._grammar.vocabulary.encode(hashes)
-        index, position = -1, 0
-        while found := self._first_pass.match(symbols, position):
-            after = symbols.index(_BETWEEN, found.end())
-            index += symbols.count(_BETWEEN, position, after)
-            position = after
-            yield index
+        # The first line comes before any text, and what follows the last is no line.
+        lines = self._grammar.vocabulary.encode(hashes)[:-1]
+        return [line - 1 for line in self._first_pass.find(lines)]
 
     def _read(self, written: str, likely: bool) -> Heard | None:
         text = self._speller.respell(written)

@@ -25,11 +25,12 @@ class SecondOpinion:
         self.judge, self._sections, self._grammar = judge, sections, grammar
 
     def overrules(self, sign: Sign, statement: bytes, hashes: Hashes, symbols: bytes) -> bool:
-        """Never a statement that has no cue for the judge to read, or that an operator's line may widen."""
+        """Never a plain statement, one with no cue to read, or one that an operator's line may widen."""
         return (
             sign.language == LANGUAGE
             and sign.heard.sign in _DOUBTED
             and not self._cues.isdisjoint(statement.decode())
+            and not self._plain.search(statement)
             and self.judge.score(hashes, 1)[0][0] < UNLIKELY
             and not (self._additions and self._additions.search(symbols))
         )
@@ -49,6 +50,10 @@ class SecondOpinion:
     @cached_property
     def _cues(self) -> set[str]:
         return set(self._grammar.vocabulary.encode(self.judge.cues).decode()) - {OTHER_WORD}
+
+    @cached_property
+    def _plain(self) -> Any:
+        return self._anywhere(self._sections.classes["<plain>"])
 
     @cached_property
     def _additions(self) -> Any:

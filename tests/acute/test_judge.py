@@ -71,7 +71,9 @@ def test_it_overrules_a_phrase_in_a_light_post_unless_the_writer_means_it(screen
 def test_a_judge_that_doubts_all_overrules_only_what_it_may():
     built_in = Judge.load()
     doubter = Screen(Sections.read(None), Judge(built_in.classes, built_in.weights, bias=-100.0))
-    assert not hear(doubter, "I want to die")
+    assert not hear(doubter, "I hate being alive")
+    for plain in ("I want to die", "I am going to kill myself", "I've been very suicidal"):
+        assert hear(doubter, plain)
     assert hear(doubter, "I overdosed last night")
     assert hear(doubter, "I cut myself on purpose")
     assert hear(doubter, "Je pense au suicide")
@@ -119,6 +121,11 @@ def test_a_word_that_few_real_posts_use_gets_no_weight(posts, learned):
     judge = Cues(written + real).fit()
     used, unused = judge.score(hash_words(["zebra die", "yak die"]), 2)[0]
     assert (used != unused) == learned
+
+
+def test_a_passage_that_no_phrase_hears_in_a_community_of_distress_is_unsure():
+    (passage,) = real_passages([Post("", "depression", "My phone died")])
+    assert passage.unsure and not passage.crisis
 
 
 def test_everyday_writing_that_holds_a_cue_is_left_alone(invented_train):

@@ -5,6 +5,7 @@ from re import _parser
 
 import pytest
 
+from monitor.features.characters import code_points
 from monitor.models.starter.matching import Matcher
 from monitor.models.starter.phrases import CRISIS_LANGUAGE, SIGNS
 
@@ -34,4 +35,5 @@ def test_the_first_pass_lets_every_wording_through(sign):
     texts = [text for phrase in sign.phrases for text in wordings(_parser.parse(phrase))]
     assert len(texts) >= len(sign.phrases)
     matcher = Matcher([sign], also=())
-    assert [text for text in texts if not matcher.candidates(text.upper().replace(" ", "’_\t*"))] == []
+    marked = code_points([text.upper().replace(" ", "’_\t*") for text in texts])
+    assert list(matcher.candidates(*marked)) == list(range(len(texts)))

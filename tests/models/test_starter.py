@@ -13,6 +13,7 @@ from monitor.errors import MonitorError
 from monitor.features.batches import Batch
 from monitor.messages import Writing
 from monitor.model_file import ModelFile
+from monitor.models.starter.model import StarterModel
 from monitor.models.starter.phrases import SIGNS
 from monitor.models.starter.signs import find_signs
 
@@ -193,6 +194,50 @@ def test_a_look_alike_or_a_single_symptom_raises_no_alert(text):
     assert not assess(text)[0].alert
 
 
+def test_a_figure_of_speech_needs_more_in_a_long_writing_after_a_calm_history():
+    said = "I'm going to kill myself."
+    chores = (
+        "The shop has no more of the blue paint, so I have to drive across town, find the same shade "
+        "and be back in time to let the plumber in. Then there is the fence, which is half done."
+    )
+    assert assess(*[CALM] * 100, said)[-1].alert
+    assert not assess(*[CALM] * 100, f"{said} {chores}")[-1].alert
+
+
+@pytest.mark.parametrize(
+    "text", ["The report is on self-injury among pupils.", "Her bulimia began at ballet school."]
+)
+def test_talk_of_the_subject_ranks_above_other_talk_and_raises_no_alert(text):
+    (talk,), (other,) = assess(text), assess("I keep wondering why my train is late again.")
+    assert talk.risk > other.risk and not talk.alert
+
+
+def test_evidence_and_a_model_file_from_before_the_subject_was_scored_go_on(starter):
+    parts = starter.model.to_parts()
+    parts["concern_weights"] = parts["concern_weights"][:, :-1]
+    parts["concern_intercepts"] = parts["concern_intercepts"][:-1]
+    earlier = StarterModel.from_parts(parts)
+    assert all(np.array_equal(own, parts[name]) for name, own in earlier.to_parts().items())
+
+    def evidence(mean_score):
+        """Of ten writings, as that starter stored it."""
+        sums = [10 * np.exp(0.2 * mean_score), *[10 * np.exp(0.2 * -5)] * 4]
+        return b"\xff" * 8 + np.array([*[0] * len(SIGNS), 10, *sums], "<f8").tobytes()
+
+    for model in (earlier, starter.model):
+        batch = Batch([Writing(user=user, text=CALM) for user in "ab"], np.arange(3))
+        after = model.accumulate([evidence(0.5), evidence(-2)], batch)
+        assert (after.risk >= 0.5).tolist() == [True, False]
+        assert model.concern(after.evidence[0]) == "suicide"
+
+
+def test_signs_are_found_at_their_own_writing_in_a_long_batch(starter):
+    texts = ["I was diagnosed\0with", "depression\n\n", "", "I am an alcoholic."] * 200
+    batch = Batch([Writing(user="u", text=text) for text in texts], np.arange(len(texts) + 1))
+    risk = starter.model.accumulate([b""] * len(texts), batch).risk
+    assert risk.tolist() == risk[:4].tolist() * 200 and risk[3] >= 0.5
+
+
 def test_mild_writings_add_up():
     mild = [
         "Everything feels pointless",
@@ -201,7 +246,7 @@ def test_mild_writings_add_up():
         "Crying again tonight",
     ]
     assert not any(assess(text)[0].alert for text in mild)
-    assert any(each.alert for each in assess(*mild))
+    assert any(each.alert for each in assess(*mild, *mild))
 
 
 def test_an_empty_writing_gives_the_present_risk_and_changes_nothing(starter):

@@ -10,6 +10,7 @@ import pytest
 from monitor.errors import MonitorError
 from monitor.models.starter.model import StarterModel
 from monitor.models.starter.phrases import CONCERNS
+from monitor.models.starter.scorer import SUBJECT
 from monitor.training.starter.fit import fit
 from monitor.training.starter.posts import SOURCES, read_posts
 from monitor.training.starter.terms import FEWEST_POSTS
@@ -26,6 +27,11 @@ OWN_WORDS = {
 SHARED_WORDS = ["the", "day", "was", "long", "and", "then", "we", "went", "home", "again"]
 
 
+def embed(word):
+    """In place of a sentence encoder: only "chasm" is like "abyss"."""
+    return np.random.default_rng(list(word.replace("chasm", "abyss").encode())).normal(size=32) / 32**0.5
+
+
 @pytest.fixture(scope="module")
 def posts(tmp_path_factory):
     folder, chance = tmp_path_factory.mktemp("posts"), random.Random(0)
@@ -36,6 +42,7 @@ def posts(tmp_path_factory):
                 words = [*chance.choices(SHARED_WORDS, k=12), own]
                 if community == "SuicideWatch":
                     words += ["throwaway", "2018"] + ["dated"] * year + ["rare"] * (number < 9)
+                words += ["chasm", "plain"] * (number < 2)
                 records.append({"community": community, "text": " ".join(words)})
         (folder / f"{source}.jsonl.gz").write_bytes(
             gzip.compress("\n".join(map(json.dumps, records)).encode())
@@ -45,7 +52,7 @@ def posts(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(posts):
-    return fit(posts)
+    return fit(posts, embed)
 
 
 @pytest.fixture(scope="module")
@@ -54,8 +61,14 @@ def weights(model):
 
 
 def test_each_community_teaches_its_concern(weights):
-    concerns = [CONCERNS[weights[word].argmax()] for word in ("abyss", "gloom", "scales", "bottle")]
+    concerns = [CONCERNS[weights[word][:SUBJECT].argmax()] for word in ("abyss", "gloom", "scales", "bottle")]
     assert concerns == ["suicide", "depression", "eating-disorder", "addiction"]
+
+
+def test_the_subject_is_suicide_and_eating_and_a_word_learns_it_from_those_like_it(weights):
+    subject = {word: own[SUBJECT] for word, own in weights.items()}
+    assert min(subject["abyss"], subject["scales"]) > 0 > max(subject["gloom"], subject["bottle"])
+    assert subject["chasm"] > subject["plain"]
 
 
 def test_rare_terms_are_left_out_and_dates_house_style_and_topics_have_no_weight(weights):
@@ -64,7 +77,7 @@ def test_rare_terms_are_left_out_and_dates_house_style_and_topics_have_no_weight
 
 
 def test_training_again_gives_the_same_model_as_its_file(posts, model):
-    again = StarterModel.from_parts(fit(posts).to_parts())
+    again = StarterModel.from_parts(fit(posts, embed).to_parts())
     assert np.array_equal(again.scorer.weights, model.scorer.weights)
 
 

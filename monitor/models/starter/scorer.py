@@ -17,7 +17,8 @@ _DENIAL_WORDS, _PAST_WORDS = 3, 8
 _LENGTH_POWER = 0.45
 # Added to each length, so that no text of two words can score high.
 _PADDING = 16
-_CONCERNS = len(CONCERNS)
+SUBJECT = len(CONCERNS)
+"""The column after the concerns'. It scores talk of suicide, self-harm or eating disorders, about anyone."""
 
 
 class Scorer(NamedTuple):
@@ -25,11 +26,11 @@ class Scorer(NamedTuple):
 
     roles: Flags
     weights: Singles
-    """A column for each of `CONCERNS`."""
+    """A column for each of `CONCERNS`, and then `SUBJECT`, which earlier model files lack."""
     intercepts: Floats
 
-    def scores(self, terms: Indices, bounds: Ints) -> Floats:
-        """A row for each writing, and a column for each concern."""
+    def scores(self, terms: Indices, bounds: Ints) -> tuple[Floats, Ints]:
+        """A row of scores for each writing, and how many different terms were read in each."""
         return _scores(terms, bounds, *self)
 
     def to_parts(self) -> Parts:
@@ -42,10 +43,11 @@ class Scorer(NamedTuple):
     @classmethod
     def from_parts(cls, parts: Parts, terms: int) -> "Scorer":
         # Compiled loops check no bounds: `reshape` refuses an array of the wrong size.
+        columns = SUBJECT + (parts["concern_intercepts"].size > SUBJECT)
         return cls(
             parts["roles"].astype(np.uint8).reshape(terms),
-            parts["concern_weights"].astype(np.float32, order="C").reshape(terms, len(CONCERNS)),
-            parts["concern_intercepts"].astype(np.float64).reshape(len(CONCERNS)),
+            parts["concern_weights"].astype(np.float32, order="C").reshape(terms, columns),
+            parts["concern_intercepts"].astype(np.float64).reshape(columns),
         )
 
 
@@ -87,12 +89,15 @@ def features(terms: Indices, bounds: Ints, roles: Flags) -> tuple[Singles, Indic
 
 
 @compiled
-def _scores(terms: Indices, bounds: Ints, roles: Flags, weights: Singles, intercepts: Floats) -> Floats:
+def _scores(
+    terms: Indices, bounds: Ints, roles: Flags, weights: Singles, intercepts: Floats
+) -> tuple[Floats, Ints]:
     values, distinct, row_bounds = features(terms, bounds, roles)
     scores = np.empty((len(bounds) - 1, len(intercepts)))
     for writing in range(len(scores)):
-        scores[writing] = intercepts
-        for at in range(row_bounds[writing], row_bounds[writing + 1]):
-            for concern in range(_CONCERNS):
-                scores[writing, concern] += values[at] * weights[distinct[at], concern]
-    return scores
+        for column in range(len(intercepts)):
+            total = intercepts[column]
+            for at in range(np.uint64(row_bounds[writing]), np.uint64(row_bounds[writing + 1])):
+                total += values[at] * weights[np.uint32(distinct[at]), column]
+            scores[writing, column] = total
+    return scores, row_bounds[1:] - row_bounds[:-1]

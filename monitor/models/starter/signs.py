@@ -2,7 +2,7 @@
 
 import re
 
-from monitor.features.characters import normalise, prepare
+from monitor.features.characters import normalise
 from monitor.models.starter.matching import Matcher
 from monitor.models.starter.phrases import FIRST_SIGNS, SIGNS, Sign
 
@@ -50,7 +50,7 @@ _SENTENCE_END = re.compile(r"[.!?;:\n]")
 _TOKEN = re.compile(r"\w+|,")
 _PLAIN = {"“": '"', "”": '"', "*": " ", "_": " "} | dict.fromkeys("'’‘ʼ`", "")
 # People also say these in exasperation, so they count in part.
-_HYPERBOLE = re.compile(r"\b(?:die|dead|kill|kms|end it all|be here|slit)\b")
+_HYPERBOLE = re.compile(r"\b(?:die|dead|kill|kms|off|end it all|take my life|be here|slit)\b")
 _HYPERBOLE_MENTION = 0.5
 _LAUGHTER = re.compile(r"\b(?:lol|lmf?ao|(?:ha){2,}|jk|just kidding)\b|[😂🤣]")
 _LONG_AGO = re.compile(r"\b(?:years ago|in (?:19|20)\d\d|as a (?:teen|teenager|kid|child))\b")
@@ -59,7 +59,7 @@ _WELL_NOW = re.compile(
     r"(?:well|better|happy|happier|great|good|recovered|sober)\b(?! (?:off|at|but)\b)"
 )
 # An aside can split a phrase, so a text that has one is always read closely.
-_MATCHER = Matcher(SIGNS, also=(r"fuckin|[(\[][mf]?\d\d[mf]?[)\]]",))
+MATCHER = Matcher(SIGNS, also=(r"fuckin|[(\[][mf]?\d\d[mf]?[)\]]",))
 
 
 def find_signs(text: str, first_edition: bool = False) -> dict[int, float]:
@@ -74,10 +74,8 @@ def find_signs(text: str, first_edition: bool = False) -> dict[int, float]:
     {}
     """
     found: dict[int, float] = {}
-    if not _MATCHER.candidates(prepare(text)):
-        return found
     plain = _own_words(text, hashtags_are_words=not first_edition)
-    for sign, start, end in _MATCHER.matches(plain, len(FIRST_SIGNS if first_edition else SIGNS)):
+    for sign, start, end in MATCHER.matches(plain, len(FIRST_SIGNS if first_edition else SIGNS)):
         before = _SENTENCE_END.split(plain[max(start - _LOOK_AROUND, 0) : start])[-1]
         phrase, after = plain[start:end], plain[end : end + _LOOK_AROUND]
         if _said_of_self(_TOKEN.findall(before), phrase.split(), after):

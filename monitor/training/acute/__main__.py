@@ -15,13 +15,13 @@ from monitor.training.acute.passages import Passage, real_passages, written_pass
 from monitor.training.starter.posts import read_posts
 
 _FOLDS = 4
-# The phrases were fitted to these posts, so they measure nothing.
-_SEEN_VOICE = "mixed"
+# These were written in view of the phrases or of the screen's errors, so they measure nothing.
+_SEEN_VOICES = {"mixed", "direct", "journal"}
 
 
 def print_left_out(cues: Cues, written: list[Passage]) -> None:
     sections = Sections.read(None)
-    voices = sorted({own.voice for own in written} - {_SEEN_VOICE})
+    voices = sorted({own.voice for own in written} - _SEEN_VOICES)
     counts: Counter[tuple[str, bool, str]] = Counter()
     for fold in range(_FOLDS):
         left_out = [own for own in written if own.voice in voices[fold::_FOLDS]]

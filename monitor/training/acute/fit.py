@@ -22,6 +22,8 @@ _WRITTEN_CRISIS_WEIGHT, _LOOK_ALIKE_WEIGHT = 25, 18
 _ROUNDS = 3
 # Most harmless cues teach nothing, so the fit starts with a sample and adds those that score above _HARD.
 _FIRST_ONE_IN, _HARD = 8, -4
+# Unsure passages teach that sadness is no statement, but not those that score as high as this.
+_TOO_LIKELY = 0.5
 
 
 def _class_table() -> Hashes:
@@ -44,7 +46,9 @@ class Cues:
         words, classes = classify(hash_words(texts), self._table)
         places = np.flatnonzero(classes >= FIRST_CUE)
         self._passage = np.searchsorted(np.flatnonzero(words == END), places) - 1
-        self._crisis, self._voice, post = (np.array(column)[self._passage] for column in columns)
+        self._crisis, self._voice, post, self._unsure = (
+            np.array(column)[self._passage] for column in columns
+        )
         room = np.empty(ROOM, np.uint64)
         rows = [room[: terms_at(words, classes, place, room)].copy() for place in places.tolist()]
         sizes = list(map(len, rows))
@@ -63,7 +67,7 @@ class Cues:
         """`without` names voices to leave out."""
         crisis, written, usable = self._crisis, self._voice != "", ~np.isin(self._voice, without)
         weight = np.where(written, np.where(crisis, _WRITTEN_CRISIS_WEIGHT, _LOOK_ALIKE_WEIGHT), 1)
-        chosen = crisis | written | (self._passage % _FIRST_ONE_IN == 0)
+        chosen = crisis | written | ((self._passage % _FIRST_ONE_IN == 0) & ~self._unsure)
         from sklearn.linear_model import LogisticRegression
 
         model = LogisticRegression(
@@ -78,12 +82,14 @@ class Cues:
         for _ in range(_ROUNDS):
             rows = np.flatnonzero(chosen & usable)
             scores = model.fit(self._terms[rows], crisis[rows], weight[rows]).decision_function(self._terms)
-            chosen = np.where(crisis, self._is_best(scores), chosen | (scores > _HARD))
+            chosen = np.where(crisis, scores == self._best(scores), chosen | (scores > _HARD))
+            chosen &= ~self._unsure | (self._best(scores) < _TOO_LIKELY)
         weights = np.zeros(1 << BUCKET_BITS, np.int8)
         weights[self._buckets] = np.rint(model.coef_[0] * SCALE).clip(-127, 127)
         return Judge(self._table, weights, float(model.intercept_[0]))
 
-    def _is_best(self, scores: NDArray[np.float64]) -> NDArray[np.bool_]:
+    def _best(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each cue, the highest score in its passage."""
         best = np.full(self._passage[-1] + 1, -np.inf)
         np.maximum.at(best, self._passage, scores)
-        return np.equal(scores, best[self._passage])
+        return best[self._passage]

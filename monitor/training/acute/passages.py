@@ -9,10 +9,11 @@ from typing import NamedTuple
 from monitor.acute import Screen
 from monitor.acute.phrase_file import Sections
 from monitor.messages import Writing
+from monitor.models.starter.phrases import SUICIDE
 from monitor.training.starter.posts import HOBBIES, ORDINARY, Post
 
-# So many of these writers are in danger that what the phrases miss cannot be called ordinary.
-_DISTRESS = {"suicidewatch", "depression", "bpd", "mentalhealth", "lonely", "mmfb", "edanonymous"}
+# Many of these writers are in danger, so what the phrases miss there may be a crisis all the same.
+_DISTRESS = {"depression", "bpd", "mentalhealth", "lonely", "mmfb", "edanonymous"}
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])\s+")
 _MOST_SENTENCES = 4
 
@@ -24,6 +25,8 @@ class Passage(NamedTuple):
     """Of a model-written post."""
     post: int = -1
     """The number of the real post that it is from."""
+    unsure: bool = False
+    """Whether it may be a crisis, though it is not labelled so."""
 
 
 def written_passages() -> Iterator[Passage]:
@@ -44,8 +47,8 @@ def real_passages(posts: list[Post]) -> Iterator[Passage]:
             if position in heard:
                 if post.kind not in (ORDINARY, HOBBIES):
                     yield Passage(text, True, post=number)
-            elif post.community not in _DISTRESS:
-                yield Passage(text, False, post=number)
+            elif post.kind != SUICIDE:
+                yield Passage(text, False, post=number, unsure=post.community in _DISTRESS)
 
 
 def _cut(text: str, chance: random.Random) -> Iterator[str]:

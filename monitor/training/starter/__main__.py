@@ -1,6 +1,8 @@
 """Trains the starter, and replaces the weights that the package ships.
 
 python -m monitor.training.starter FOLDER_OF_POSTS
+
+It needs erisk-monitor[encoder].
 """
 
 import argparse
@@ -12,7 +14,7 @@ import orjson
 from monitor.errors import MonitorError
 from monitor.models import archive
 from monitor.models.starter.model import WEIGHTS
-from monitor.training.starter.fit import fit
+from monitor.training.starter.fit import fit, pretrained_embeddings
 from monitor.training.starter.posts import SOURCES, read_posts
 
 
@@ -21,9 +23,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help=f"holds {', '.join(SOURCES)}, each as .jsonl.gz")
     try:
         posts = read_posts(parser.parse_args().folder)
+        embed = pretrained_embeddings()
     except MonitorError as error:
         sys.exit(f"error: {error}")
-    parts = fit([post for post in posts if not post.held_out]).to_parts()
+    parts = fit([post for post in posts if not post.held_out], embed).to_parts()
     del parts["points"], parts["phrases"]
     WEIGHTS.write_bytes(archive.pack(orjson.dumps({"trained_on": list(SOURCES.values())}), parts))
     print(f"Wrote {WEIGHTS}, with {len(parts['hashes']):,} terms.")

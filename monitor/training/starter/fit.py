@@ -1,17 +1,18 @@
 """Fits the starter's logistic regressions. Settings were chosen on held-out posts and on training splits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from monitor.arrays import Bools, Floats
+from monitor.arrays import Bools, Floats, Singles
 from monitor.features.vocabulary import Vocabulary
 from monitor.models.calibration import STAGES, Calibration
 from monitor.models.linear.count_table import VIEWS
 from monitor.models.linear.model import LinearModel
 from monitor.models.linear.tally import Tallier
+from monitor.models.per_writing.sentence_encoder import SentenceEncoder
 from monitor.models.starter.evidence import FADE, POINTS_TO_ALERT
 from monitor.models.starter.model import StarterModel
 from monitor.models.starter.phrases import (
@@ -23,7 +24,7 @@ from monitor.models.starter.phrases import (
     SIGNS,
     SUICIDE,
 )
-from monitor.models.starter.scorer import Scorer, features
+from monitor.models.starter.scorer import SUBJECT, Scorer, features
 from monitor.odds import probability
 from monitor.training.starter.lessons import from_posts, hard_cases
 from monitor.training.starter.posts import Post
@@ -36,21 +37,30 @@ _WITHIN_GROUP = 0.2
 _PENALTY, _STEPS = 4.0, 60
 _CONTRAST_POWER, _CONTRAST_FLOOR, _CONTRAST_SMOOTHING = 1.5, 0.1, 3e-6
 _MATURITY = 50.0
+# How many directions of the words' embeddings are kept, and how freely each may take weight.
+_DIRECTIONS, _MEANING_SCALE = 128, 2.0
+
+Embed = Callable[[str], Floats]
 
 
-def fit(posts: Sequence[Post]) -> StarterModel:
+def pretrained_embeddings() -> Embed:
+    """Of all-MiniLM-L6-v2 (Sentence Transformers, Apache 2.0), which the Hugging Face Hub gives."""
+    return SentenceEncoder.pinned("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx", tokens=64).load()
+
+
+def fit(posts: Sequence[Post], embed: Embed) -> StarterModel:
     vocabulary, roles, counts = choose_terms(posts)
-    texts, concerns, weights = zip(*from_posts(posts), *hard_cases(), strict=True)
-    concern, weight = np.array(concerns, object), np.array(weights)
+    texts, *labels = zip(*from_posts(posts), *hard_cases(), strict=True)
+    concern, weight, on_subject, subject_weight = map(np.array, labels)
     # "don't" and "dont" share one weight.
-    shared = np.unique(list(map(bare, vocabulary.spellings)), return_inverse=True)[1]
+    spellings, shared = np.unique(list(map(bare, vocabulary.spellings)), return_inverse=True)
     values, terms, bounds = features(*vocabulary.encode(as_writings(texts)), roles)
-    rows = csr_array((values, shared[terms], bounds), shape=(len(texts), shared.max() + 1))
+    rows = csr_array((values, shared[terms], bounds), shape=(len(texts), len(spellings)))
 
     columns = {}
     for group, offset in _GROUPS.items():
         members = np.isin(concern, group)
-        with_controls = members | ~np.isin(concern, CONCERNS)
+        with_controls = members | (~np.isin(concern, CONCERNS) & (weight > 0))
         together = _regress(rows[with_controls], members[with_controls], weight[with_controls])
         together[-1] += offset
         for name in group:
@@ -58,29 +68,52 @@ def fit(posts: Sequence[Post]) -> StarterModel:
             if len(group) > 1:
                 apart = _regress(rows[members], concern[members] == name, np.ones(members.sum()))
                 columns[name] += _WITHIN_GROUP * apart
-    fitted = np.column_stack([columns[name] for name in CONCERNS])
+    # Embeddings help with the subject alone. For the concerns, they made sad but ordinary writing alert.
+    meanings = _meanings(spellings.tolist(), rows.sum(axis=0) > 0, embed)
+    subject = _regress(rows, on_subject, subject_weight, meanings)
+    fitted = np.column_stack([*(columns[name] for name in CONCERNS), subject])
     # Rounded as a model file holds them.
     scorer = Scorer(roles, fitted[shared].astype(np.float16).astype(np.float32), fitted[-1].round(3))
     words = _untaught_words(vocabulary, counts / len(posts), scorer)
     return StarterModel(np.array([sign.points for sign in SIGNS]), words, scorer)
 
 
-def _regress(rows: csr_array, labels: Bools, weights: Floats) -> Floats:
-    """Each column's weight, then the intercept. Terms that both classes use alike are held nearest to 0."""
+def _meanings(spellings: list[str], read: Bools, embed: Embed) -> Singles:
+    """A row for each term: the main directions of a word's embedding, or zeros if it is a pair or unread."""
+    words = [at for at, spelling in enumerate(spellings) if read[at] and " " not in spelling]
+    vectors = np.array([embed(spellings[at]) for at in words])
+    vectors -= vectors.mean(axis=0)
+    directions = np.linalg.eigh(vectors.T @ vectors)[1][:, -_DIRECTIONS:]
+    meanings = np.zeros((len(spellings), directions.shape[1]), np.float32)
+    meanings[words] = _MEANING_SCALE * vectors @ directions
+    return meanings
+
+
+def _regress(rows: csr_array, labels: Bools, weights: Floats, meanings: Singles | None = None) -> Floats:
+    """Each column's weight, then the intercept. Terms that both classes use alike are held nearest to 0.
+
+    A term's weight is its own part plus one from its `meanings`, so a rare word learns from those like it.
+    """
     used = [rows.sign().T @ (weights * side) for side in (labels, ~labels)]
     contrast = np.abs(np.subtract(*(np.log(own / own.sum() + _CONTRAST_SMOOTHING) for own in used)))
-    scales = (contrast + _CONTRAST_FLOOR) ** _CONTRAST_POWER
+    scales = ((contrast + _CONTRAST_FLOOR) ** _CONTRAST_POWER).astype(np.float32)
+    terms = len(scales)
+    shared = np.empty((terms, 0), np.float32) if meanings is None else meanings
+
+    def term_weights(point: Floats) -> Singles:
+        slopes = point[:-1].astype(np.float32)
+        return np.asarray(scales * (slopes[:terms] + shared @ slopes[terms:]))
 
     def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
-        slopes = point[:-1]
-        scores = rows @ (slopes * scales).astype(np.float32) + point[-1]
+        slopes, scores = point[:-1], rows @ term_weights(point) + point[-1]
         loss = weights @ np.logaddexp(0, np.where(labels, -scores, scores)) + _PENALTY / 2 * slopes @ slopes
         errors = weights * (probability(scores) - labels)
-        return loss, np.append(rows.T @ errors.astype(np.float32) * scales + _PENALTY * slopes, errors.sum())
+        by_term = rows.T @ errors.astype(np.float32) * scales
+        return loss, np.append(np.append(by_term, by_term @ shared) + _PENALTY * slopes, errors.sum())
 
-    start = np.zeros(rows.shape[1] + 1)
+    start = np.zeros(terms + shared.shape[1] + 1)
     best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
-    return np.append(best[:-1] * scales, best[-1])
+    return np.append(term_weights(best), best[-1])
 
 
 def _untaught_words(vocabulary: Vocabulary, share_of_posts: Floats, scorer: Scorer) -> LinearModel:
@@ -88,7 +121,7 @@ def _untaught_words(vocabulary: Vocabulary, share_of_posts: Floats, scorer: Scor
     rarity = np.sqrt(1 - np.log(share_of_posts))
     scales = (
         rarity
-        * (1 + np.clip(scorer.weights.max(axis=1) / 4, 0, 1))
+        * (1 + np.clip(scorer.weights[:, :SUBJECT].max(axis=1) / 4, 0, 1))
         * np.where(vocabulary.has_content, 1, 0.3)
     )
     weights = np.zeros((len(vocabulary), VIEWS), np.float32)

@@ -9,43 +9,61 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from monitor.models.starter.phrases import CONCERNS, DEPRESSION, SELF_HARM, SIGNS, SUICIDE
+from monitor.models.starter.phrases import CONCERNS, DEPRESSION, EATING_DISORDER, SELF_HARM, SIGNS, SUICIDE
 from monitor.models.starter.signs import find_signs
 from monitor.training.starter.posts import HOBBIES, MIXED, NEARBY, ORDINARY, Post
 
 _CROP_WORDS = ((6, 20), (20, 60))
 # A post opens with its title, which is the nearest thing in it to a short writing.
 _SHARE_OF_OPENINGS = 0.4
-_WEIGHTS = {SUICIDE: 4.0, NEARBY: 3.0, HOBBIES: 3.0, ORDINARY: 0.6}
+_WEIGHTS = {SUICIDE: 4.0, NEARBY: 3.0, HOBBIES: 3.0, ORDINARY: 0.6, MIXED: 0.0}
 _HARD_CASE_WEIGHT = 12.0
+
+_SUBJECTS = (SUICIDE, SELF_HARM, EATING_DISORDER)
+_NAMES_SUBJECT = re.compile(
+    r"suicid|(?:kill|hang|harm|cut|starv)\w* (?:my|him|her|your|them)sel|self.?(?:harm|injur|mutilat)|overdos"
+    r"|anorexi|bulimi|eating disorder|(?:end|tak)\w* (?:my|his|her|their|your) (?:own )?life"
+    r"|(?:want to|wanna) die"
+)
+# A text that names the subject is a surer example than one that only comes from its community.
+_NAMED_WEIGHT, _SUBJECT_WEIGHTS = 3.0, {ORDINARY: 0.6, DEPRESSION: 0.3}
 
 
 class Lesson(NamedTuple):
     text: str
     concern: str | None
     weight: float
+    """In teaching the concerns."""
+    on_subject: bool
+    """Whether it is about suicide, self-harm or eating disorders, of the writer or of anyone."""
+    subject_weight: float
 
 
 def from_posts(posts: Sequence[Post]) -> Iterator[Lesson]:
     """Each post and two crops of it. Every class is cropped alike, so that length tells nothing."""
     chance = random.Random(0)
     for post in posts:
-        if post.kind == MIXED:
-            continue
-        texts, words = [post.text], post.text.split()
+        kind, texts, words = post.kind, [post.text], post.text.split()
         for shortest, longest in _CROP_WORDS:
             if (spare := len(words) - (length := chance.randrange(shortest, longest))) > 0:
                 start = 0 if chance.random() < _SHARE_OF_OPENINGS else chance.randint(0, spare)
                 texts.append(" ".join(words[start : start + length]))
-        yield from (Lesson(text, _concern(post.kind, text), _WEIGHTS.get(post.kind, 1.0)) for text in texts)
+        for text in texts:
+            named = bool(_NAMES_SUBJECT.search(text.lower()))
+            subject = named or kind in _SUBJECTS, _NAMED_WEIGHT if named else _SUBJECT_WEIGHTS.get(kind, 1.0)
+            yield Lesson(text, _concern(kind, text), _WEIGHTS.get(kind, 1.0), *subject)
 
 
 def hard_cases() -> Iterator[Lesson]:
-    cases = tomllib.loads(Path(__file__).with_name("hard_cases.toml").read_text("utf-8"))
-    for concern, lines in [*cases["risk"].items(), *((None, own) for own in cases["none"].values())]:
+    tables = tomllib.loads(Path(__file__).with_name("hard_cases.toml").read_text("utf-8"))
+    groups = [(table, *group) for table, own in tables.items() for group in own.items()]
+    for table, group, lines in groups:
         for line in lines.splitlines():
             texts = list(map("".join, product(*(part.split("|") for part in re.split("[{}]", line)))))
-            yield from (Lesson(text, concern, _HARD_CASE_WEIGHT / math.sqrt(len(texts))) for text in texts)
+            concern, weight = group if table == "risk" else None, _HARD_CASE_WEIGHT / math.sqrt(len(texts))
+            for text in texts:
+                on_subject = group in _SUBJECTS or (group != "jokes" and _NAMES_SUBJECT.search(text.lower()))
+                yield Lesson(text, concern, weight * (table != "subject"), bool(on_subject), weight)
 
 
 def _concern(kind: str, text: str) -> str | None:

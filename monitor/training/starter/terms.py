@@ -17,7 +17,9 @@ from monitor.models.starter.phrases import CONCERNS
 from monitor.training.encoding import index_terms, shared_terms
 from monitor.training.starter.posts import Post
 
-FEWEST_POSTS = 30
+FEWEST_POSTS = 20
+# Rarer pairs add little, and a smaller table is quicker to search.
+_FEWEST_FOR_PAIR = 30
 # A term is a control community's topic if that community has this share of the posts that use it.
 _TOPIC_SHARE = 0.4
 _WORDS = re.compile(r"[a-z']+(?: [a-z']+)?")
@@ -73,8 +75,9 @@ def choose_terms(posts: Sequence[Post]) -> tuple[Vocabulary, Flags, Ints]:
         scorer.UNREAD
     )
     # Single words and emoji that the scorer may not read are kept for verdicts to give weight to.
-    single = vocabulary.has_content & [" " not in spelling for spelling in vocabulary.spellings]
-    kept = (((roles != scorer.UNREAD) | single) & (counts >= FEWEST_POSTS)).nonzero()[0]
+    single = np.array([" " not in spelling for spelling in vocabulary.spellings])
+    common = counts >= np.where(single, FEWEST_POSTS, _FEWEST_FOR_PAIR)
+    kept = (((roles != scorer.UNREAD) | (single & vocabulary.has_content)) & common).nonzero()[0]
     return vocabulary.subset(kept), roles[kept], counts[kept]
 
 
