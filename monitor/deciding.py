@@ -1,12 +1,12 @@
 """From scored writings to alerts: each user's case is followed, and the alerts that are due are made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import chain
 
 from monitor.acute import Heard
 from monitor.alerting import alert_id, explain, explain_statement
+from monitor.arrays import Floats
 from monitor.cases import Statement, follow, follow_acute
 from monitor.features.batches import Batch
 from monitor.messages import Alert, Reason, Writing, web_link
@@ -14,7 +14,7 @@ from monitor.models.base import Model
 from monitor.peaks import Baseline, Peak
 from monitor.policies.base import passes
 from monitor.state import UserState
-from monitor.steps import Step
+from monitor.steps import Step, bounds_of
 
 
 @dataclass(frozen=True)
@@ -49,25 +49,51 @@ class Decider:
             for owner, (user, state) in enumerate(after.items())
             if state.case or owner in due_owners
         ]
-        alerts = {}
+        stretches: dict[str, list[slice]] = {}
+        alerts, reasons = {}, {}
         for owner, user, state in watched:
-            case, (start, end) = state.case, bounds[owner : owner + 2].tolist()
-            then, scored_to, peak = before[user], start, state.peak
+            case, peak, (start, end) = state.case, state.peak, bounds[owner : owner + 2].tolist()
             columns = (own[start:end].tolist() for own in (scores.informative, scores.risk, thresholds))
             for row, informative, risk, threshold in zip(range(start, end), *columns, strict=True):
                 if informative:
                     worrying = writings[row].time if weights[row] > 0 else None
                     case, reason = follow(case, state.k - (end - 1 - row), risk, threshold, worrying)
                     peak = self._peak(peak, risk, threshold)
-                    if reason:
-                        # The alert shows the evidence as it stood at its own k, wherever the batch ends.
-                        rows, scored_to = slice(scored_to, row + 1), row + 1
-                        so_far = Batch(writings[rows], np.array([0, rows.stop - rows.start]))
-                        (evidence,) = self.model.accumulate([then.evidence], so_far).evidence
-                        then = then.after(so_far.writings, weights[rows], (b"", b""), evidence, risk)
-                        alerts[positions[row]] = self._alert(then, writings[row], threshold, reason)
+                    if reason and row == end - 1:
+                        alerts[positions[row]] = self._alert(state, writings[row], threshold, reason)
+                    elif reason:
+                        reasons[row] = reason
+                        stretches.setdefault(user, []).append(slice(start, row + 1))
+                        start = row + 1
             after[user] = state._replace(case=case, peak=peak)
+        # An alert shows the evidence as it stood at its own k, wherever the batch ends.
+        for row, then in self._states_after(stretches, before, writings, weights, scores.risk):
+            alerts[positions[row]] = self._alert(then, writings[row], thresholds[row].item(), reasons[row])
         return alerts
+
+    def _states_after(
+        self,
+        stretches: dict[str, list[slice]],
+        before: Mapping[str, UserState],
+        writings: Sequence[Writing],
+        weights: list[float],
+        risks: Floats,
+    ) -> Iterator[tuple[int, UserState]]:
+        """The last row of each of a user's consecutive stretches, and their state after it.
+
+        A call to the model is costly, so one takes every user's first stretch, the next their second.
+        """
+        states = {user: before[user] for user in stretches}
+        while stretches:
+            turn = {user: own[0] for user, own in stretches.items()}
+            groups = {user: writings[rows] for user, rows in turn.items()}
+            batch = Batch(list(chain.from_iterable(groups.values())), bounds_of(groups))
+            gathered = self.model.accumulate([states[user].evidence for user in turn], batch).evidence
+            for (user, rows), evidence in zip(turn.items(), gathered, strict=True):
+                risk = risks[rows.stop - 1].item()
+                states[user] = states[user].after(groups[user], weights[rows], (b"", b""), evidence, risk)
+                yield rows.stop - 1, states[user]
+            stretches = {user: own[1:] for user, own in stretches.items() if len(own) > 1}
 
     def _peak(self, peak: Peak | None, risk: float, threshold: float) -> Peak | None:
         return self.baseline.higher(peak, risk, threshold) if self.baseline and risk >= threshold else peak

@@ -1,20 +1,25 @@
 """What the engine takes and gives for a batch."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from itertools import accumulate, chain
 from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
+from monitor.acute import Heard
 from monitor.arrays import Floats, Ints
 from monitor.changes import Deleted, counted, redacted
 from monitor.features.batches import Batch
 from monitor.messages import Alert, Writing
+from monitor.models.base import Accumulated
 from monitor.policies.base import Scores
 from monitor.repeats import Checked
 from monitor.state import UserState
+
+Scored = dict[int | None, tuple[Accumulated, dict[int, Heard]]]
+"""What the model and the acute screen made of each round of a batch, by the position of its first row."""
 
 
 class Rows(NamedTuple):
@@ -85,5 +90,5 @@ def by_user(writings: Sequence[Writing]) -> tuple[list[str], list[int], Batch]:
     return list(groups), positions, Batch([writings[at] for at in positions], bounds_of(groups))
 
 
-def bounds_of(groups: Mapping[str, Sequence[int]]) -> Ints:
+def bounds_of(groups: Mapping[str, Sized]) -> Ints:
     return np.array([0, *accumulate(map(len, groups.values()))])

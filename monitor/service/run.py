@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
+from monitor.alerting import explain
 from monitor.arguments import as_path, require
 from monitor.errors import MonitorError
 from monitor.messages import Writing
@@ -78,7 +79,8 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
         metrics_url = stack.enter_context(show(health.status))
         store = stack.enter_context(open_store(url, as_worker=True, patience=settings.session_timeout))
         # A model's first batch can be slow, and must not be taken for a freeze while it holds locks.
-        engine.step({}, [Writing(user="-", text="warming up")], thresholds=[1.0])
+        warm = engine.step({}, [Writing(user="-", text="warming up for the day")], thresholds=[1.0])
+        explain(engine.model, warm.states["-"])
         trailing.warm_up()
 
         upkeep = Upkeep(store, metrics, relayed)

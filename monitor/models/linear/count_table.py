@@ -27,7 +27,7 @@ _WIDTH = CELLS + 16
 
 @inlined
 def feature(count: Any, scale: Any) -> Any:
-    """For one term or an array of them. The root keeps an often repeated word from outweighing the rest."""
+    """The root keeps an often repeated word from outweighing the rest."""
     return np.sqrt(count) * scale
 
 

@@ -55,7 +55,7 @@ class LinearModel(Model):
     def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:
         """Style and punctuation count in the score, but tell a reviewer nothing, so none is named."""
         vocabulary = self.tallier.vocabulary
-        if not evidence:
+        if not (evidence and self._has_weights):
             return []
         tallies = Tallies.unpack([evidence])
         terms, values = self.tallier.features(tallies, 0)
@@ -63,11 +63,18 @@ class LinearModel(Model):
             axis=1
         )
         shares = values * weights * vocabulary.has_content[terms]
-        return [
-            WeightyTerm(term=vocabulary.spellings[terms[at]], weight=shares[at])
-            for at in np.argsort(-shares, kind="stable")[:most]
-            if shares[at] > 0
-        ]
+        return [WeightyTerm(term=term, weight=share) for term, share in self.weightiest(terms, shares, most)]
+
+    def weightiest(self, terms: Indices, shares: Floats, most: int) -> list[tuple[str, float]]:
+        """The spellings of the terms with the largest positive shares, and those shares."""
+        first, spellings = (-shares).argsort(kind="stable")[:most], self.tallier.vocabulary.spellings
+        pairs = zip(terms[first].tolist(), shares[first].tolist(), strict=True)
+        return [(spellings[term], share) for term, share in pairs if share > 0]
+
+    @cached_property
+    def _has_weights(self) -> bool:
+        """The starter's part of this kind has none until it has learned."""
+        return bool(self.tallier.weights.any())
 
     def learner(self) -> Learner:
         return TallyLearner(self, self)

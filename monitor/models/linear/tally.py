@@ -4,7 +4,7 @@ A tally holds terms and not scores, so a retrained model can still read it. It i
 (key, count) entries. The first entry is no term: it counts the informative writings.
 """
 
-import inspect
+import math
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -102,14 +102,23 @@ class Tallier(NamedTuple):
 
     def features(self, tallies: Tallies, user: int) -> tuple[Indices, Floats]:
         """One user's tally as the regressions see it: terms, by vocabulary index, and their values."""
-        own = slice(tallies.bounds[user] + 1, tallies.bounds[user + 1])
-        terms = self.vocabulary.find_keys(tallies.keys[own])
-        known = terms != UNKNOWN
-        values = inspect.unwrap(feature)(tallies.counts[own][known], self.scales[terms[known]]).astype(
-            np.float64
-        )
-        values /= np.linalg.norm(values) or 1
-        return terms[known], values
+        terms, values = _features(*tallies, user, self.vocabulary.lookup, self.scales)
+        values /= math.sqrt(values.dot(values)) or 1
+        return terms, values
+
+
+@compiled
+def _features(
+    entries: Words, bounds: Ints, user: int, lookup: Ints, scales: Singles
+) -> tuple[Indices, Floats]:
+    own = entries[2 * bounds[user] + 2 : 2 * bounds[user + 1]]
+    terms = find_keys(lookup, own[::2])
+    values, known = np.empty(len(terms)), 0
+    for at in range(len(terms)):
+        if terms[at] != UNKNOWN:
+            terms[known], values[known] = terms[at], feature(from_bits(own[2 * at + 1]), scales[terms[at]])
+            known += 1
+    return terms[:known], values[:known]
 
 
 @compiled

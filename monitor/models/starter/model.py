@@ -28,7 +28,7 @@ from monitor.models.starter.evidence import (
     subject_points,
     tally_of,
 )
-from monitor.models.starter.phrases import CONCERNS, FIRST_SIGNS, SELF_HARM, SIGNS, SUICIDE
+from monitor.models.starter.phrases import CONCERNS, FIRST_SIGNS, SELF_HARM, SIGNS, SUICIDE, Sign
 from monitor.models.starter.risk import follow
 from monitor.models.starter.scorer import SUBJECT, Scorer
 from monitor.models.starter.signs import MATCHER, find_signs
@@ -81,21 +81,21 @@ class StarterModel(Model):
 
     def concern(self, evidence: bytes) -> str | None:
         (row,) = rows_of([evidence])
-        points = np.array([concern_points(row, concern) for concern in range(SUBJECT)]) * bool(self.scorer)
-        for sign, stated in zip(SIGNS, self._stated_points(row), strict=False):
+        points = [concern_points(row, concern) if self.scorer else 0 for concern in range(SUBJECT)]
+        for sign, stated in self._stated_points(row):
             points[CONCERNS.index(sign.concern)] += stated * (2 if sign.concern in _URGENT else 1)
-        return CONCERNS[points.argmax()] if points.max() >= _LEAST_POINTS_FOR_CONCERN else None
+        return CONCERNS[points.index(most)] if (most := max(points)) >= _LEAST_POINTS_FOR_CONCERN else None
 
     def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:
         """A sign goes by its name, and never by the writer's words."""
         (row,), tally = rows_of([evidence]), tally_of(evidence)
         weights = Counter(self._trained_terms(row, tally, most))
-        weights.update(dict(zip((sign.name for sign in SIGNS), self._stated_points(row), strict=False)))
+        weights.update({sign.name: stated for sign, stated in self._stated_points(row)})
         if (talk := subject_points(row)) > _LEAST_CITED_SUBJECT:
             weights.update({_SUBJECT_NAME: talk})
         weights = Counter({term: weight for term, weight in weights.items() if weight > _LEAST_CITED})
         weights.update({own.term: own.weight for own in self.words.weightiest_terms(tally, most)})
-        return [WeightyTerm(term=term, weight=weight) for term, weight in weights.most_common(most)]
+        return [WeightyTerm(term=term, weight=weight) for term, weight in weights.most_common()[:most]]
 
     def learner(self) -> Learner:
         return TallyLearner(self, self.words, lambda words: replace(self, words=words), self.tally_of)
@@ -130,8 +130,10 @@ class StarterModel(Model):
             start += len(block)
         return np.concatenate(terms), bounds, mentions
 
-    def _stated_points(self, row: Floats) -> list[float]:
-        return list((np.minimum(row[: len(self.points)], MOST_MENTIONS) * self.points).tolist())
+    def _stated_points(self, row: Floats) -> list[tuple[Sign, float]]:
+        """Of the signs that the user has stated."""
+        stated = row[: len(self.points)].nonzero()[0].tolist()
+        return [(SIGNS[at], min(row.item(at), MOST_MENTIONS) * self.points.item(at)) for at in stated]
 
     def _trained_terms(self, row: Floats, tally: bytes, most: int) -> dict[str, float]:
         """Shares the trained points among the tallied terms that raise the leading concern's score."""
@@ -141,5 +143,4 @@ class StarterModel(Model):
         terms, values = tallier.features(Tallies.unpack([tally]), 0)
         raising = np.maximum(values * self.scorer.weights[terms, concern], 0)
         shares = raising * concern_points(row, concern) / (raising.sum() or 1)
-        weightiest = np.argsort(-shares, kind="stable")[:most]
-        return {tallier.vocabulary.spellings[terms[at]]: shares[at] for at in weightiest}
+        return dict(self.words.weightiest(terms, shares, most))
