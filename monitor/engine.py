@@ -25,7 +25,7 @@ from monitor.policies.recent import window_of, with_recent_risks
 from monitor.repeats import check, to_keep, to_keep_one
 from monitor.rounds import changes_in, step_in_rounds
 from monitor.state import UserState
-from monitor.steps import Rows, Step, by_user
+from monitor.steps import Rows, Scored, Step, by_user
 
 NEW_USER = UserState()
 NO_POLICY = FixedPolicy("none", 2.0)
@@ -51,12 +51,16 @@ class Engine:
         states: Mapping[str, UserState],
         writings: Sequence[Writing],
         thresholds: Sequence[float] | None = None,
+        scored: Scored | None = None,
     ) -> Step:
         """Score a batch and raise its alerts. A user who is not in `states` is new.
 
         `capacity@N` alone needs `thresholds`, one for each writing. `monitor.capacity` works them out.
+        To decide on the same evidence and writings twice, as under other thresholds, give both calls one
+        dict as `scored`. The first fills it, and the second reuses the model's and the screen's work.
         """
         by_position = None if thresholds is None else np.array(thresholds)
+        count = partial(self._count, by_position, {} if scored is None else scored)
         users, positions, batch = by_user(writings)
         own_states = [states.get(user, NEW_USER) for user in users]
         checked = check(own_states, *batch)
@@ -64,8 +68,8 @@ class Engine:
         before = dict(zip(users, own_states, strict=True))
         changes = changes_in(own_states, batch, checked.counts & checked.id_is_known)
         if checked.counts.all() and not changes.any():
-            return self._count(by_position, before, rows)
-        return step_in_rounds(self.model, partial(self._count, by_position), before, rows, changes)
+            return count(before, rows)
+        return step_in_rounds(self.model, count, before, rows, changes)
 
     def step_one(
         self, state: UserState, writing: Writing
@@ -109,13 +113,16 @@ class Engine:
     def _window(self) -> int:
         return window_of(self.policy)
 
-    def _count(self, by_position: Floats | None, before: dict[str, UserState], rows: Rows) -> Step:
+    def _count(
+        self, by_position: Floats | None, scored: Scored, before: dict[str, UserState], rows: Rows
+    ) -> Step:
         """A step in which every row counts."""
         positions, batch, given, checked = rows
         states, (writings, bounds) = before.values(), batch
-        evidence, risk, informative, weight, signals = self.model.accumulate(
-            [own.evidence for own in states], batch
-        )
+        if (first := positions[0] if positions else None) not in scored:
+            accumulated = self.model.accumulate([own.evidence for own in states], batch)
+            scored[first] = accumulated, self.screen.hear(given) if self.screen else {}
+        (evidence, risk, informative, weight, signals), statements = scored[first]
         k = ordinals(bounds) + np.array([own.k for own in states], np.int64).repeat(np.diff(bounds))
         scores, recent_risks = with_recent_risks(
             Scores(k, risk, informative, None, signals),
@@ -137,7 +144,7 @@ class Engine:
         step = Step(after, bounds, positions, scores, thresholds, {}, {}, [ids for ids, _ in kept], [])
         alerts = self._decider.follow_cases(step, before, writings, weights)
         acute = {}
-        for row, heard in sorted(self.screen.hear(given).items()) if self.screen else ():
+        for row, heard in sorted(statements.items()):
             user, at = given[row].user, (k[row].item(), risk[row].item(), thresholds[row].item())
             after[user], alert = self._decider.follow_acute(after[user], given[row], heard, *at)
             if alert:

@@ -65,6 +65,16 @@ def test_batching_changes_nothing_whatever_becomes_of_writings(trained, policy, 
 
 
 @given(feed=st.lists(records, min_size=10, max_size=40))
+def test_deciding_again_reuses_the_scores_and_changes_nothing(trained, feed):
+    engine, scored = trained.engine("fixed@0.3"), {}
+    trained.engine("fixed@0.9").step({}, feed, scored=scored)
+    first = dict(scored)
+    again, fresh = engine.step({}, feed, scored=scored), engine.step({}, feed)
+    assert (again.states, again.raised()) == (fresh.states, fresh.raised())
+    assert scored and all(own is first[key] for key, own in scored.items())
+
+
+@given(feed=st.lists(records, min_size=10, max_size=40))
 def test_a_history_sent_again_changes_nothing(trained, feed):
     known = [own for own in feed if own.id or (own.time and own.action == "delete-account")]
     engine = trained.engine("fixed@0.3")

@@ -16,9 +16,9 @@ from monitor.odds import log_odds, probability
 from monitor.policies.base import Policy, Scores, passes
 from monitor.policies.capacity import CapacityPolicy, capacity_of
 from monitor.state import UserState
-from monitor.steps import Step
+from monitor.steps import Scored, Step
 
-Run = Callable[[Mapping[str, UserState], Sequence[Writing], Sequence[float]], Step]
+Run = Callable[[Mapping[str, UserState], Sequence[Writing], Sequence[float], Scored], Step]
 """`Engine.step`, with a threshold for each writing."""
 
 
@@ -62,7 +62,8 @@ class Steering:
         partition_of = partition_of or [0] * len(writings)
         present = {number: self.threshold(number) for number in set(partition_of)}
         assumed = [present[number] for number in partition_of]
-        step = run(states, writings, assumed)
+        scored: Scored = {}
+        step = run(states, writings, assumed, scored)
 
         caseless = {user: at for at, user in enumerate(step.states) if not states.get(user, NEW_USER).case}
         users, times = [caseless.get(own.user) for own in writings], unix_times(writings)
@@ -75,9 +76,9 @@ class Steering:
         self._last = feed, rows, met
         thresholds = np.array(assumed)
         thresholds[[at for at, _ in counted]] = probability(np.array(met))
-        # Scores do not depend on thresholds, so a second run is needed only if one moved inside the batch.
+        # Scores do not depend on thresholds, so if one moved inside the batch, only the deciding is redone.
         if (moved := thresholds.tolist()) != assumed:
-            step = run(states, writings, moved)
+            step = run(states, writings, moved, scored)
         return step
 
     def rebase(self, controllers: dict[int, Controller]) -> None:

@@ -14,6 +14,7 @@ from monitor.lab.replies import Roster, contents, read_items
 from monitor.lab.runs import EnteredRun
 from monitor.lab.store import LabStore
 from monitor.messages import Writing
+from monitor.steps import Scored
 
 log = logging.getLogger(__name__)
 
@@ -125,5 +126,6 @@ class Client:
 
     def _observe(self, writings: list[Writing]) -> None:
         self._store.extend_corpus(writings)
+        by_model: dict[str, Scored] = {}
         for run in self._runs:
-            run.observe(writings)
+            run.observe(writings, by_model)

@@ -9,6 +9,7 @@ from monitor.messages import Writing
 from monitor.model_file import STARTER, ModelFile
 from monitor.policies.capacity import capacity_of
 from monitor.state import UserState
+from monitor.steps import Scored
 
 
 def split_run(text: str) -> tuple[str, str | None]:
@@ -38,8 +39,10 @@ class EnteredRun:
         self.alerted: set[str] = set()
         self._states: dict[str, UserState] = {}
 
-    def observe(self, writings: Sequence[Writing]) -> None:
-        step = self._engine.step(self._states, writings)
+    def observe(self, writings: Sequence[Writing], by_model: dict[str, Scored]) -> None:
+        """Runs that are given one `by_model` for these writings score them once for each model."""
+        scored = by_model.setdefault(self._engine.version, {})
+        step = self._engine.step(self._states, writings, scored=scored)
         self._states |= step.states
         self.alerted.update(alert.user for alert in step.alerts.values())
 

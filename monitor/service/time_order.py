@@ -29,8 +29,8 @@ def _times(path: Path, parser: RecordParser) -> Iterator[float]:
     # Damage is reported when serving gets there.
     with suppress(MonitorError), open_bytes(path) as file:
         for lines in line_blocks(file):
-            for line in lines:
-                for own in parser.read_raw(line):
+            for taken in parser.take_plain(lines):
+                for own in parser.read_raw(taken) if isinstance(taken, bytes) else [taken]:
                     if isinstance(own, Writing) and own.time:
                         yield own.time.timestamp()
 

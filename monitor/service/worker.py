@@ -43,7 +43,7 @@ from monitor.service.store.store import Store
 from monitor.service.store.users import Users
 from monitor.service.totals import Outcome, Totals, count
 from monitor.state import UserState
-from monitor.steps import Step
+from monitor.steps import Scored, Step
 
 log = logging.getLogger(__name__)
 
@@ -200,12 +200,14 @@ class Worker:
         states: Mapping[str, UserState],
         writings: Sequence[Writing],
         thresholds: Sequence[float] | None = None,
+        scored: Scored | None = None,
     ) -> Step:
         """A retry reuses what it can, or two workers with one slow record would stop each other for ever."""
         inputs = engine, states, writings, thresholds
         if self._scored is None or self._scored[0][0] is not engine or self._scored[0][1:] != inputs[1:]:
-            started = time.monotonic()
-            self._scored = inputs, engine.step(states, writings, thresholds)
+            # A step that reuses scores goes on from the one that made them.
+            started = time.monotonic() - (self._scoring_seconds if scored else 0)
+            self._scored = inputs, engine.step(states, writings, thresholds, scored)
             self._scoring_seconds = time.monotonic() - started
         return self._scored[1]
 
