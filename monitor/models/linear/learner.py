@@ -87,12 +87,14 @@ class TallyLearner(Learner):
         learned = self._regression.weights
         correction = np.zeros(len(self.words.tallier.scales))
         correction[np.fromiter(learned, np.int64)] = np.fromiter(learned.values(), float)
+        before = present_log_odds(self.base, reference) if reference else np.empty(0)
         if reference is not None:
-            self._usual, self._trust, self._shift = *self._restraint(correction, reference), 0.0
+            self._usual, self._trust, self._shift = *self._restraint(correction, reference, before), 0.0
         correction = self._trust * apart_from(self._usual, correction)
         if reference:
-            models = self.base, self._corrected(correction, 0)
-            self._shift = keeping_mean_risk(*(present_log_odds(own, reference) for own in models))
+            self._shift = keeping_mean_risk(
+                before, present_log_odds(self._corrected(correction, 0), reference)
+            )
         return self._corrected(correction, self._shift)
 
     def _corrected(self, correction: Floats, shift: float) -> Model:
@@ -146,13 +148,14 @@ class TallyLearner(Learner):
         parts = np.concatenate(values), np.concatenate(terms), np.cumsum([0, *map(len, terms)])
         return csr_array(parts, shape=(len(tallies), len(self.words.tallier.scales)))
 
-    def _restraint(self, correction: Floats, reference: Sequence[bytes]) -> tuple[Floats | None, float]:
+    def _restraint(
+        self, correction: Floats, reference: Sequence[bytes], log_odds: Floats
+    ) -> tuple[Floats | None, float]:
         """The usual user's features, whose score must stay, and the share of the correction to apply."""
         controls = [own.tally for own in self._users.values() if not own.at_risk]
         if reference and self._users:
             sample = self._matrix(list(map(self.tally_of, reference)))
             tallies, _, labels = zip(*self._users.values(), strict=True)
-            log_odds = present_log_odds(self.base, reference)
             allowed = allowed_spread(sample, log_odds, self._matrix(tallies), np.array(labels))
         elif controls and all(self._seen):
             # With no sample the controls stand in for one, unless that would cancel all that was taught.
