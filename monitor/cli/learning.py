@@ -40,8 +40,8 @@ def label(
     """Give a reviewer's verdict on a user. To correct one, give the other.
 
     The history keeps every verdict, and the latest counts. For the user's next 64 writings, unless they are
-    alerted anew, the same verdict again changes nothing and the other one corrects it. Correcting no-risk to
-    risk reopens the case. A verdict on a user with no case only teaches the model.
+    alerted anew, the same verdict again changes nothing and the other one corrects it. However late it
+    comes, risk brings a closed case back as watching. A verdict on a user with no case only teaches.
 
     Without --alert, a verdict answers the case's oldest unanswered alert, or a later one that `monitor
     explain` has shown. Away from Kafka it also answers those that were raised in the same batch.

@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from monitor import review
+from monitor.learning.reviews import FRESH_WRITINGS
 from monitor.review.rows import CLAIM_SECONDS
 from monitor.service.store import schema, verdicts
 from monitor.service.verdict_records import parse_verdict
@@ -194,3 +195,20 @@ def test_an_audit_shows_no_risk_and_cannot_close_an_alert(community):
         review.open_audit(store, community.case("worse").id, ANA)
     assert (review.audit_queue(store), community.queued(), lessons(store)) == ([], ["worse"], [False])
     assert [own.user for own in review.looks(store, case=calm.id)] == ["calm"]
+
+
+@pytest.mark.parametrize("said_twice", [False, True])
+def test_a_late_correction_brings_the_case_back_and_the_user_is_still_heard(community, said_twice):
+    community.write(("u", LOW))
+    community.decide("u", "no-risk")
+    community.write(*[("u", CALM)] * (FRESH_WRITINGS + 1))
+    if said_twice:
+        community.decide("u", "no-risk")
+    community.decide("u", "risk", BEN)
+    assert community.decide("u", "risk").effect == "repeated"
+    case = community.case("u")
+    assert (case.status, case.verdict, lessons(community.store)) == ("watching", "risk", [True])
+    community.write(*[("u", LOW)] * 5)
+    assert [(own.id, own.status) for own in review.queue(community.store, status=None).cases] == [
+        (case.id, "open")
+    ]

@@ -88,11 +88,17 @@ def _salvaged(transaction: Transaction, key: bytes) -> UserState:
         at_risk for (at_risk,) in transaction.fetch(verdicts, "at_risk", [key])
     ):
         return UserState(k=alert.k, episode=alert.episode + 1)
-    in_case = [own.alert for own in reversed(raised) if own.alert.episode == alert.episode]
-    # Nothing is known of the user since, so their next pass of the threshold, or statement, raises an alert.
+    return with_latest_case(UserState(k=alert.k), raised)
+
+
+def with_latest_case(state: UserState, raised: Sequence[alerts.StoredAlert]) -> UserState:
+    """The state with the case of these alerts' last open again, from what the alerts themselves tell."""
+    episode = raised[-1].alert.episode
+    in_case = [own.alert for own in reversed(raised) if own.alert.episode == episode]
+    # The case has not been followed, so the next pass of the threshold, or statement, raises an alert.
     case = next((Case(own.k, 0.0, own.threshold) for own in in_case if own.reason != "acute"), None)
     acute = next((Acute(own.k) for own in in_case if own.reason == "acute"), None)
-    return UserState(k=alert.k, episode=alert.episode, case=case, acute=acute)
+    return state._replace(episode=episode, case=case, acute=acute)
 
 
 class Users:

@@ -89,6 +89,9 @@ def apply(
                 return Applied("repeated")
             raise BadVerdict("late_verdict")
 
+    if verdict.at_risk and case and not state.alert_k:
+        # However long ago a case was closed, a user who is found to be at risk is watched.
+        state = stored_users.with_latest_case(state, case)
     effect, after, reviewed = review(
         state, earlier, verdict.at_risk, read_to or (answered and answered.alert.k)
     )
