@@ -149,7 +149,9 @@ def test_only_the_owner_can_read_an_sqlite_store(sqlite_url, tmp_path, touched):
             modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()}
     finally:
         os.umask(before)
-    assert modes == dict.fromkeys(["store.db", "store.db-wal", "store.db-shm", "store.db.lock"], 0o600)
+    assert modes == dict.fromkeys(
+        ["store.db", "store.db-wal", "store.db-shm", "store.db.lock", "store.db.turn"], 0o600
+    )
 
 
 def test_a_second_worker_on_one_sqlite_file_is_refused(sqlite_url, tmp_path):

@@ -14,6 +14,7 @@ from monitor.errors import MonitorError
 from monitor.service.outage import OutageError
 from monitor.service.pulse import beat
 from monitor.service.store.database import ConflictError, Database, Rows, Transaction
+from monitor.service.store.sqlite_turns import Turns
 
 BUSY_SECONDS = 20
 KEYS_PER_QUERY = 900
@@ -95,6 +96,7 @@ class Sqlite(Database):
         event.listen(self.engine, "connect", _configure)
         # SQLite's own waiting is a series of ever longer naps, which would delay alerts.
         self._one_writer = threading.Lock()
+        self._turns = Turns(self._path)
         self._alerts_committed = threading.Event()
         self._worker_lock: sqlite3.Connection | None = None
 
@@ -111,8 +113,14 @@ class Sqlite(Database):
             yield transaction
 
     @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        with self._turns.in_line(), self._one_writer:
+            self._turns.give_way()
+            yield
+
+    @contextmanager
     def writing(self) -> Iterator[Transaction]:
-        with self._one_writer, self._transaction("BEGIN IMMEDIATE") as transaction:
+        with self._turn_to_write(), self._transaction("BEGIN IMMEDIATE") as transaction:
             yield transaction
         if transaction.announced:
             self._alerts_committed.set()
@@ -134,6 +142,9 @@ class Sqlite(Database):
                 f"{self.name}: another worker is using this store, and SQLite takes only one. "
                 "Stop the other, or give them all one PostgreSQL URL as --store."
             ) from None
+        _create_private(self._turns.path)
+        with self._plain_errors():
+            self._turns.become_worker()
         # The file keeps this mode, in which commands can read it while the worker writes.
         with self._plain_errors(), self.engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -148,7 +159,7 @@ class Sqlite(Database):
 
     def scrub(self) -> None:
         # secure_delete misses the copies that rows leave behind when they move between pages.
-        with self._one_writer, self._plain_errors(), self.engine.connect() as connection:
+        with self._turn_to_write(), self._plain_errors(), self.engine.connect() as connection:
             connection.exec_driver_sql("VACUUM")
             for _ in range(5):
                 if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
@@ -165,6 +176,7 @@ class Sqlite(Database):
 
     def close(self) -> None:
         super().close()
+        self._turns.close()
         if self._worker_lock:
             self._worker_lock.close()
 
