@@ -52,6 +52,16 @@ def admit(model: Model, state: UserState, writing: Writing) -> Admitted:
     return state, writing, digest, fingerprint, b""
 
 
+def is_edit(state: UserState, writing: Writing, fingerprint: int) -> bool:
+    """Whether it is a later version of a writing that has counted, and not one that only has its id."""
+    return writing.action == "edit" or _earlier_weight(state, writing, fingerprint) > -math.inf
+
+
+def is_version_of(earlier: Writing, later: Writing) -> bool:
+    first, second = (check_one(UserState(), own)[3] for own in (earlier, later))
+    return bool(later.id) and later.id == earlier.id and _is_version(first, second, later)
+
+
 def is_deleted(state: UserState, writing: Writing) -> bool:
     """Whether the record is a deletion, or a writing that one has covered."""
     is_named = writing.id is not None and not deletion_digest(state, writing.id)

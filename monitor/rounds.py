@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from monitor.arrays import Bools, Ints
-from monitor.changes import admit
+from monitor.changes import admit, is_edit
 from monitor.features.batches import Batch
 from monitor.models.base import Model
 from monitor.policies.base import join_scores
@@ -25,7 +25,7 @@ def step_in_rounds(
     positions, (writings, bounds), _, checked = rows
     after: dict[str, UserState] = {}
     new_ids: dict[str, bytes] = {}
-    scored, parts, deletions = list(writings), [], []
+    scored, parts, deletions, edits = list(writings), [], [], []
     for turn, groups in enumerate(_rounds(list(before), bounds, changes, checked.counts)):
         for user, own in groups.items() if turn else ():
             row, earlier = own[0], after.get(user) or before[user]
@@ -34,6 +34,8 @@ def step_in_rounds(
                 after[user], new_ids[user] = state, new_ids.get(user, b"") + digest
             if to_score:
                 scored[row], checked.fingerprints[row] = to_score, fingerprint
+                if writings[row].id and is_edit(earlier, writings[row], fingerprint):
+                    edits.append(positions[row])
                 continue
             del own[0]
             if state is not earlier:
@@ -55,7 +57,7 @@ def step_in_rounds(
                 user: new_ids.get(user, b"") + own for user, own in zip(groups, part.new_ids, strict=True)
             }
             parts.append(part)
-    return _joined(parts, after, [new_ids[user] for user in after], deletions)
+    return _joined(parts, after, [new_ids[user] for user in after], deletions)._replace(edits=sorted(edits))
 
 
 def changes_in(states: Iterable[UserState], batch: Batch, maybe_edits: Bools) -> Bools:

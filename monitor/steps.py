@@ -51,6 +51,8 @@ class Step(NamedTuple):
     """For each of those users, the digests that were added to their seen ids."""
     deletions: list[int]
     """The positions of the deletions of writings and accounts that took effect, ascending."""
+    edits: Sequence[int] = ()
+    """The positions of the writings that are later versions of one that has counted, ascending."""
 
     def raised(self) -> list[tuple[int, Alert]]:
         """Both kinds of alert with their positions, in the order in which they were raised."""

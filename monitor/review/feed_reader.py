@@ -1,6 +1,7 @@
 """Reads writings from their places in topics and files, within a time limit."""
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import Future, wait
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 PATIENCE_SECONDS = 4
 MOST_LATE_READS = 64
+LATE_SECONDS = 300
+"""A late read is kept this long, so that no text of an erased user stays in memory."""
 
 
 class Missing(NamedTuple):
@@ -58,9 +61,22 @@ class FeedReader:
                 found |= read.result() if read and read in done else dict.fromkeys(own, SLOW)
             except MonitorError as error:
                 found |= dict.fromkeys(own, Missing("unreachable", f"The feed cannot be reached. {error}"))
-        with self._lock:
-            self._late |= {own: read for own, read in reads.items() if read and read not in done}
+        for own, read in reads.items():
+            if read and read not in done:
+                self._keep(own, read)
         return found
+
+    def _keep(self, places: frozenset[Place], read: Future[Found]) -> None:
+        def forget() -> None:
+            wait([read])
+            time.sleep(LATE_SECONDS)
+            with self._lock:
+                self._late.pop(places, None)
+
+        with self._lock:
+            if self._late.get(places) is not read:
+                self._late[places] = read
+                in_thread(forget, "late-read")
 
     def close(self) -> None:
         if "_topics" in vars(self):
@@ -68,7 +84,7 @@ class FeedReader:
 
     def _begin(self, places: frozenset[Place]) -> Future[Found] | None:
         with self._lock:
-            late = self._late.pop(places, None)
+            late = self._late.get(places)
             if late and not (late.done() and late.exception()):
                 return late
             if len(self._late) >= MOST_LATE_READS:

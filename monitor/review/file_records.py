@@ -22,7 +22,6 @@ from monitor.service.store.trails import Place, short_digests
 MOST_SEARCHED_BYTES = 128 << 20
 """How far a rewritten file is searched for lines that are no longer in their places."""
 _REMEMBERED_FILES = 1 << 16
-_REMEMBERED_READS = 64
 
 
 class FileRecords:
@@ -33,7 +32,6 @@ class FileRecords:
         self._last_found: dict[str, Path] = {}
         self._path_key = lru_cache(_REMEMBERED_FILES)(lambda path, mapping: path_key(store, path, mapping))
         self._family = lru_cache(_REMEMBERED_FILES)(lambda path, _version: family_of(store, path))
-        self._unpacked_lines_at = lru_cache(_REMEMBERED_READS)(_lines_at)
 
     def read(
         self, feed: Feed, source: str, places: Collection[Place], other_folders: Iterable[Path]
@@ -82,9 +80,8 @@ class FileRecords:
         return sorted(set(files), key=lambda path: (plain_path(path) != path, path))
 
     def _in_place(self, path: Path, places: Collection[Place]) -> dict[Place, bytes]:
-        read = _lines_at if plain_path(path) == path else self._unpacked_lines_at
         with suppress(OSError):
-            return self._matching(read(path, _version(path), frozenset(own.offset for own in places)), places)
+            return self._matching(_lines_at(path, {own.offset for own in places}), places)
         return {}
 
     def _anywhere(self, path: Path, places: Collection[Place]) -> dict[Place, bytes]:
@@ -110,7 +107,7 @@ def _version(path: Path) -> object:
     return status.st_size, status.st_mtime_ns
 
 
-def _lines_at(path: Path, _version: object, offsets: frozenset[int]) -> list[bytes]:
+def _lines_at(path: Path, offsets: Iterable[int]) -> list[bytes]:
     lines, at = [], 0
     # An archive that was cut short still has the lines before the cut.
     with suppress(MonitorError), open_bytes(path) as file:

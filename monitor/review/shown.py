@@ -38,7 +38,8 @@ class ShownWriting(BaseModel):
     id: str | None = None
     time: datetime | None = None
     url: str | None = Field(None, description="An http or https link to the original.")
-    edited: bool = False
+    edited: bool = Field(False, description="Whether its author has edited it. The text is then the latest.")
+    as_cited: list[Segment] = Field([], description="If it is cited and was edited since, what it said then.")
     cited: bool = Field(False, description="Whether an alert or the present evidence cites it.")
     acute: bool = Field(False, description="Whether the acute screen hears a statement in it.")
     weight: float | None = None

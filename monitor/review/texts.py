@@ -1,25 +1,24 @@
 """What a case shows of a user's writings and risk. The text comes from the feed, as the store holds none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 from monitor.acute import Screen
 from monitor.alerting import explain
-from monitor.changes import is_deleted
+from monitor.changes import is_deleted, is_version_of
 from monitor.errors import MonitorError
 from monitor.messages import Alert, Writing, web_link
-from monitor.repeats import versions_of
 from monitor.review.feed_reader import EXPIRED, FeedReader, Missing
 from monitor.review.marks import segments
-from monitor.review.shown import RiskPoint, ShownWriting, Writings
+from monitor.review.shown import RiskPoint, Segment, ShownWriting, Writings
 from monitor.service.settings import Settings
 from monitor.service.store import alerts, feeds, models, trails, users
 from monitor.service.store.store import Store
 from monitor.service.store.trails import LATEST_WRITINGS, Trail
 from monitor.state import DELETED, UserState
 
-MOST_CITED = 30
+MOST_CITED, MOST_EDITS = 30, 100
 ALERTS_WITH_TERMS = 3
 """The terms of so many of the latest alerts are marked, beside those of the present evidence."""
 
@@ -27,7 +26,7 @@ NOT_KEPT = Missing(
     "not-kept", "Its place was not kept: it came before an upgrade, or its record was damaged."
 )
 WAS_DELETED = Missing("deleted", "Its author has deleted it.")
-EDITED = "Its author has edited it, so this may not be its latest text."
+EDITED = "Its author has edited it."
 
 
 def risk_curve(store: Store, user: str) -> list[RiskPoint]:
@@ -70,24 +69,23 @@ class Texts:
         cited = {own.k: own for own in _citations(state, raised, trail)}
         latest = range(state.k, max(0, state.k - LATEST_WRITINGS), -1)
         cited_ks = [] if blind else sorted(cited, reverse=True)[:MOST_CITED]
-        places = {k: trail.places[k] for k in {*latest, *cited_ks} if k in trail.places}
+        edit_ks = [] if blind else sorted(trail.edits)[-MOST_EDITS:]
+        places = {k: trail.places[k] for k in sorted({*latest, *cited_ks, *edit_ks}) if k in trail.places}
         if damaged:
             # Only the alerts still know what was deleted.
             places = {k: place for k, place in places.items() if k in cited}
         found = self._reader.read(places.values())
+        read = {k: _if_theirs(found[place], user, state) for k, place in places.items()}
 
         shown = {}
         for k in {*latest, *cited_ks}:
-            known, writing = cited.get(k), found[places[k]] if k in places else NOT_KEPT
-            if isinstance(writing, Writing) and writing.user != user:
-                writing = EXPIRED
-            if (known and known.status == "deleted") or (
-                isinstance(writing, Writing) and is_deleted(state, writing)
-            ):
+            known, writing = cited.get(k), read.get(k, NOT_KEPT)
+            if (known and known.status == "deleted") or writing is WAS_DELETED:
                 shown[k] = ShownWriting(k=k, cited=bool(known) and not blind, **WAS_DELETED._asdict())
             else:
                 known = known if known and not blind else ShownWriting(k=k, status="shown")
-                shown[k] = _filled(known, writing, state, terms, screen)
+                edit = _latest_edit(writing, known.id, (own for at, own in read.items() if at > k))
+                shown[k] = _filled(known, writing, edit, terms, screen)
         return Writings(cited=[shown[k] for k in cited_ks], latest=[shown[k] for k in latest], terms=terms)
 
     def warm_up(self) -> None:
@@ -120,7 +118,7 @@ def _cited_by_alerts(raised: Sequence[Alert], trail: Trail) -> Iterator[ShownWri
         for own in alert.evidence.writings:
             yield _cited(own.k, own.id, own.url, None if is_acute else own.weight, is_acute)
         # A deletion takes the writing out of the alert, which then only counts it.
-        for k in {alert.k, *trail.cited.get(alert.id, ())} - named:
+        for k in set(trail.cited.get(alert.id, [alert.k])) - named:
             if k == alert.k and (alert.writing_id or not alert.evidence.deleted):
                 yield _cited(k, alert.writing_id, alert.writing_url)
             else:
@@ -134,25 +132,44 @@ def _cited(
     return ShownWriting(k=k, status=status, id=name, url=url, cited=True, weight=weight, acute=acute)
 
 
+def _if_theirs(found: Writing | Missing, user: str, state: UserState) -> Writing | Missing:
+    if isinstance(found, Missing):
+        return found
+    return EXPIRED if found.user != user else WAS_DELETED if is_deleted(state, found) else found
+
+
+def _latest_edit(
+    writing: Writing | Missing, name: str | None, later: Iterable[Writing | Missing]
+) -> Writing | None:
+    """Among the later writings, which come oldest first. Of a writing that is gone, only its id is known."""
+    latest = first = writing if isinstance(writing, Writing) else Writing(user="-", id=name, text="")
+    for own in later:
+        if isinstance(own, Writing) and own.id == first.id and is_version_of(latest, own):
+            latest = own
+    return None if latest is first else latest
+
+
 def _filled(
-    known: ShownWriting, writing: Writing | Missing, state: UserState, terms: list[str], screen: Screen | None
+    known: ShownWriting,
+    first: Writing | Missing,
+    edit: Writing | None,
+    terms: list[str],
+    screen: Screen | None,
 ) -> ShownWriting:
-    if isinstance(writing, Missing):
+    if isinstance(writing := edit or first, Missing):
         return known.model_copy(update=writing._asdict())
-    edited = writing.action == "edit" or bool(writing.id and len(versions_of(state, writing.id)) > 1)
     heard = bool(screen and screen.hear_one(writing))
     title, text = (
         segments(own or "", terms, screen if heard else None) for own in (writing.title, writing.text)
     )
-    read = {
-        "id": writing.id,
-        "time": writing.time,
-        "url": web_link(writing.url),
-        "title": title,
-        "text": text,
-    }
+    # An alert cannot be judged without the words that raised it.
+    as_cited: list[Segment] = []
+    if edit and known.cited and isinstance(first, Writing):
+        as_cited = segments("\n\n".join(filter(None, [first.title, first.text])), terms, screen)
+    edited = bool(edit or writing.action == "edit")
+    read = {"id": writing.id, "time": writing.time, "url": web_link(writing.url) or known.url}
     flags = {"edited": edited, "note": EDITED if edited else None, "acute": known.acute or heard}
-    return known.model_copy(update=read | flags)
+    return known.model_copy(update=read | flags | {"title": title, "text": text, "as_cited": as_cited})
 
 
 def _screen(feed: feeds.Feed | None) -> Screen | None:

@@ -31,6 +31,7 @@ from monitor.service.store import (
     cases,
     counted_lines,
     deletions,
+    edits,
     progress,
     rejects,
     retries,
@@ -178,6 +179,7 @@ class Worker:
             trails.keep_cited(
                 transaction, ((locked.keys[own.user], own, whole[own.user]) for _, own in raised)
             )
+            edits.keep_places(transaction, locked.keys, whole, step, writings)
             cases.follow_risks(transaction, locked, step.states)
             rejects.add(transaction, bad + _places_of(damaged, batch), now)
             for own in moved:

@@ -11,6 +11,7 @@ import zstandard
 from kafka import TopicPartition
 from sqlalchemy import select, update
 
+from monitor import review
 from monitor.messages import Verdict, Writing
 from monitor.model_file import ModelFile
 from monitor.review import feed_reader, file_records
@@ -20,6 +21,7 @@ from monitor.service.settings import Settings
 from monitor.service.store import erasure, schema, verdicts
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.store import open_store
+from tests.review.conftest import ANA, CALM, LOW
 from tests.service.harness import SASL_PASSWORD, lines, save, serve_input, serving, serving_pipe
 
 PLAN = "Long week. I am going to kill myself tonight. Bye"
@@ -247,12 +249,36 @@ def test_a_deleted_writing_is_never_shown(starter, tmp_path, sqlite_url, damaged
         assert leak not in found.model_dump_json() + read(sqlite_url, blind=True).model_dump_json()
 
 
-def test_an_edited_writing_says_so(starter, tmp_path, sqlite_url):
-    edit = Writing(user="ann", id="plan", action="edit", text="Never mind")
-    serve_input(starter, save(tmp_path / "in.jsonl", [PLANNED, *said(5), edit, *said(100, 6)]), sqlite_url)
-    found = read(sqlite_url)
-    assert "edited" in at(1, found.cited).note
-    assert [own.k for own in found.cited + found.latest if own.edited] == [1]
+@pytest.mark.parametrize(("action", "batch_size"), [("edit", 7), (None, 10_000)])
+@pytest.mark.parametrize("since", [0, 100])
+def test_an_edited_writing_has_its_latest_text_and_the_one_that_was_cited(
+    starter, tmp_path, url, action, batch_size, since
+):
+    edits = [Writing(user="ann", id="plan", action=action, text=f"Long week. Fine {end}") for end in "ab"]
+    history, path = [PLANNED, *said(60), *edits, *said(since, 61)], tmp_path / "in.jsonl"
+    serve_input(starter, save(path, history), url, batch_size=batch_size)
+    shown = at(1, read(url).cited)
+    assert (shown.edited, text(shown), shown.url) == (True, edits[-1].text, PLANNED.url)
+    assert "".join(own.text for own in shown.as_cited) == PLAN
+    save(path, history[1:])
+    assert (text(shown := at(1, read(url).cited)), shown.as_cited) == (edits[-1].text if action else "", [])
+    serve_input(starter, save(path, [*history, Writing(user="ann", id="plan", action="delete")]), url)
+    assert "Long week" not in read(url).model_dump_json()
+
+
+def test_a_reused_id_is_no_edit(starter, tmp_path, sqlite_url):
+    history = [PLANNED, Writing(user="ann", id="plan", text="Another thread's first comment")]
+    serve_input(starter, save(tmp_path / "in.jsonl", history), sqlite_url)
+    assert_shows(found := read(sqlite_url), history)
+    assert not any(own.edited for own in found.cited + found.latest)
+
+
+def test_an_alert_that_a_verdict_raises_calls_no_writing_deleted(community):
+    community.write(*[("u", LOW)] * 6)
+    page = community.open("u")
+    community.write(("u", LOW), Writing(user="u", id="1", action="delete"), ("u", CALM))
+    assert review.give_verdict(community.store, page.id, ANA, "no-risk", page.revision).waiting_alert
+    assert text(read(community.url, "u").latest[0]) == CALM
 
 
 @pytest.mark.parametrize("together", [False, True])

@@ -2,11 +2,12 @@
 
 A trail is a run of `ENTRY`, one for each writing, in the order of k. Once it has been thinned, it begins with
 a 0 and a count, and then that many `POINT`, for the older writings whose places were dropped.
-What an alert cites is copied to a table of its own, where it stays for as long as the alert.
+What an alert cites is copied to a table of its own, where it stays for as long as the alert. So are the edits
+to a cited writing.
 """
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ PLACE = np.dtype([("feed", "<u4"), ("partition", "<u4"), ("digest", "<u4"), ("ad
 ENTRY = np.dtype([("point", POINT), ("place", PLACE)])
 INDEX_BITS = 16
 """An address is an offset, and in its lowest bits an index."""
+_EDIT = "edit:"
+"""With an edit's k, it stands in the place of an alert's id."""
 
 
 class Place(NamedTuple):
@@ -46,6 +49,8 @@ class Trail(NamedTuple):
     places: dict[int, Place]
     cited: dict[str, list[int]]
     """By an alert's id, the k of each writing that it cited when it was raised."""
+    edits: list[int]
+    """The k of each edit to a cited writing."""
 
 
 def short_digests(digests: Hashes) -> Hashes:
@@ -55,14 +60,16 @@ def short_digests(digests: Hashes) -> Hashes:
 
 def load(transaction: Transaction, key: bytes) -> Trail:
     """With all that the user's alerts cite."""
-    trail = Trail({}, {}, {})
+    trail = Trail({}, {}, {}, [])
     rows = [
         *transaction.fetch(citations, "alert, entries", [key]),
         *transaction.fetch(users, "NULL, trail", [key]),
     ]
     for alert, packed in rows:
         points, entries = _unpack(packed)
-        if alert:
+        if alert and alert.startswith(_EDIT):
+            trail.edits.extend(entries["point"]["k"].tolist())
+        elif alert:
             trail.cited[alert] = entries["point"]["k"].tolist()
         for k, risk, threshold in points.tolist() + entries["point"].tolist():
             trail.points[k] = risk, threshold
@@ -73,18 +80,30 @@ def load(transaction: Transaction, key: bytes) -> Trail:
 
 def keep_cited(transaction: Transaction, raised: Iterable[tuple[bytes, Alert, bytes | None]]) -> None:
     """Each alert comes with its user's key and trail."""
-    rows = {}
-    for key, alert, packed in raised:
-        _, entries = _unpack(packed)
-        cited = np.array([alert.k, *(own.k for own in alert.evidence.writings)])
-        rows[key, alert.id] = entries[(entries["point"]["k"] == cited[:, None]).any(axis=0)].tobytes()
-    transaction.upsert(citations, citations.columns.keys(), [(*row, own) for row, own in rows.items()])
+    _keep(transaction, ((key, own.id, [own.k, *_cited_by(own)], packed) for key, own, packed in raised))
 
 
 def keep_cited_now(transaction: Transaction, key: bytes, raised: Iterable[Alert]) -> None:
-    """For alerts that cite the user's evidence as it is stored."""
+    """For alerts that cite the user's evidence as it is stored, and that no writing raised."""
     ((packed,),) = transaction.fetch(users, "trail", [key])
-    keep_cited(transaction, [(key, alert, packed) for alert in raised])
+    _keep(transaction, [(key, alert.id, _cited_by(alert), packed) for alert in raised])
+
+
+def keep_edits(transaction: Transaction, edits: Iterable[tuple[bytes, int, bytes]]) -> None:
+    """Each edit is its user's key, its k, and their trail."""
+    _keep(transaction, ((key, f"{_EDIT}{k}", [k], packed) for key, k, packed in edits))
+
+
+def _cited_by(alert: Alert) -> list[int]:
+    return [own.k for own in alert.evidence.writings]
+
+
+def _keep(transaction: Transaction, wanted: Iterable[tuple[bytes, str, Sequence[int], bytes | None]]) -> None:
+    rows = {}
+    for key, name, ks, packed in wanted:
+        _, entries = _unpack(packed)
+        rows[key, name] = entries[(entries["point"]["k"] == np.array(ks)[:, None]).any(axis=0)].tobytes()
+    transaction.upsert(citations, citations.columns.keys(), [(*row, own) for row, own in rows.items()])
 
 
 def _unpack(packed: bytes | None) -> tuple[np.ndarray, np.ndarray]:
