@@ -53,6 +53,10 @@ def queue(
             if at >= start and len(found) <= size:
                 found += transaction.execute(ordered.limit(size + 1 - len(found)))
         page = rows.shown(transaction, found[:size])
+    # A row's risk can lag a little behind its user's, which is the one that is shown.
+    page.sort(
+        key=lambda own: (statuses.index(own.status), own.status != "closed" and -own.risk - 2 * own.acute)
+    )
     last = found[size - 1] if len(found) > size else None
     return Queue(cases=page, total=total, next=f"{last.status}_{last.place!r}_{last.id}" if last else None)
 

@@ -53,6 +53,8 @@ def _case(row: Row[Any], state: UserState, last_seen: float | None) -> Case:
     values |= {
         name: values[name] and as_time(values[name]) for name in ("opened_at", "changed_at", "waiting_since")
     }
+    if row.episode == state.episode and state.risk:
+        values["risk"] = state.risk
     return Case(
         **values,
         user=row.name,

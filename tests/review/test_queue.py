@@ -1,6 +1,9 @@
 import pytest
+from sqlalchemy import select
 
 from monitor import review
+from monitor.service.store import cases, schema
+from monitor.service.store.inspection import explain_user
 from tests.review.conftest import ACUTE, ANA, BEN, CALM, LOW
 from tests.service.harness import stored_states
 
@@ -79,3 +82,16 @@ def test_the_overview(community):
     assert found.median_seconds_to_look == pytest.approx(2 * 86_400, abs=120)
     assert found.oldest_waiting_since == community.case("d").opened_at
     assert [own.serving for own in found.versions].count(True) == 1
+
+
+def test_a_large_batch_moves_only_the_cases_that_went_far_and_present_risks_are_shown(community, monkeypatch):
+    monkeypatch.setattr(cases, "MOST_EXACT_MOVES", 0)
+    monkeypatch.setattr(cases, "RISK_STEP", 1000)
+    community.write(("same", LOW), ("same", CALM), ("slips", LOW), ("recovers", LOW))
+    community.write(*[("slips", CALM)] * 2, *[("recovers", CALM)] * 100)
+    with community.store.reading() as transaction:
+        stored = dict(transaction.execute(select(schema.cases.c.name, schema.cases.c.risk)).all())
+    shown = {own.user: own.risk for own in review.queue(community.store).cases}
+    assert shown == {user: explain_user(community.store, user).risk for user in stored}
+    assert list(shown) == ["same", "slips", "recovers"]
+    assert [user for user in stored if stored[user] != shown[user]] == ["slips"]

@@ -15,14 +15,15 @@ from standardwebhooks import Webhook
 
 from monitor import review
 from monitor.errors import MonitorError
-from monitor.messages import Alert, Writing
+from monitor.messages import Alert, Verdict, Writing
 from monitor.model_file import ModelFile
 from monitor.service.metrics import Metrics
 from monitor.service.settings import Settings, load_settings
-from monitor.service.store import alerts, deliveries, erasure
+from monitor.service.store import alerts, deliveries, erasure, verdicts
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.store import open_store
-from monitor.service.webhooks import sender
+from monitor.service.webhooks import chat, sender
+from tests.review.conftest import ACUTE, LOW
 from tests.rig.servers import free_ports
 from tests.rig.service_process import wait_until
 from tests.service.harness import lines, serve_input, serving
@@ -90,14 +91,18 @@ def urgent(*users):
     return [Writing(user=user, id=f"by-{user}", text="I am going to kill myself tonight") for user in users]
 
 
+def low(*users):
+    return [Writing(user=user, text=LOW) for user in users]
+
+
 @pytest.fixture
 def serve(starter, tmp_path):
-    """Each user raises one acute alert."""
+    """Unless another policy is given, only the acute screen raises alerts."""
 
-    def run(url, writings, **settings):
+    def run(url, writings, policy="fixed@0.5+delay@1000", **settings):
         with (tmp_path / "in.jsonl").open("ab") as file:
             file.write(lines(writings))
-        serve_input(starter, tmp_path / "in.jsonl", url, policy="fixed@0.5+delay@1000", **settings)
+        serve_input(starter, tmp_path / "in.jsonl", url, policy=policy, **settings)
 
     return run
 
@@ -124,11 +129,43 @@ def test_a_file_s_alerts_arrive_signed_and_a_chat_room_learns_only_the_reason(ur
     assert [Alert(**own["data"]) for own in events] == list(stored_alerts(url))
     links = [f"https://desk.example/cases/{cases[user]}" for user in ("ann", "bob")]
     assert [own["data"]["case_url"] for own in events] == links
+    text = "\n".join(f"Urgent: an acute alert needs a reviewer now. {link}" for link in links)
     assert [json.loads(own.body) for own in server.accepted("team")] == [
-        {"text": f"Urgent: an acute alert needs a reviewer now. {link}", "unfurl_links": False}
-        for link in links
+        {"text": text, "unfurl_links": False}
     ]
     assert waiting(url) == {"a": 1, "team": 0}
+
+
+def test_an_acute_alert_passes_a_backlog_that_is_stuck(url, serve, server):
+    def answer(request):
+        wait_until(lambda: request.data["user"] == "ann" or "ann" in server.users())
+        return 204
+
+    server.answer = answer
+    serve(url, [], **server.settings("a"))
+    serve(url, low("bob", "cy"), policy=None)
+    serve(url, urgent("ann"), **server.settings("a"))
+    users = [own.data["user"] for own in server.accepted()]
+    assert users.index("ann") < users.index("cy")
+
+
+def test_a_chat_room_hears_once_of_each_open_case_and_is_not_flooded(url, serve, server, monkeypatch):
+    monkeypatch.setattr(chat, "FIRST_GAP", 1000)
+    room = {"slack_webhooks": server.settings("team")["webhooks"], "desk_url": "https://desk.example/"}
+    both = Writing(user="ann", text=f"{LOW} {ACUTE}")
+    serve(url, [], **room)
+    serve(url, [both, *low("decided", *"abcdefgh")], policy=None)
+    assert [own.reason for own in stored_alerts(url) if own.user == "ann"] == ["threshold", "acute"]
+    with open_store(url) as store:
+        verdicts.give(store, Verdict(user="decided", verdict="no-risk"))
+        with sending(store, room):
+            wait_until(lambda: waiting(url) == {"team": 0})
+            for user in "xyz":
+                serve(url, low(user), policy=None)
+    acute, later, backlog = sorted((own.text.splitlines() for own in server.requests), key=len)
+    assert acute[0].startswith("Urgent")
+    assert [len(acute), len(later), len(backlog)] == [1, 3, 6]
+    assert backlog[-1] == "And 3 more in the queue. https://desk.example/"
 
 
 def test_what_is_left_goes_out_at_the_next_run_less_what_was_erased(url, serve, server, caplog, tmp_path):

@@ -34,7 +34,7 @@ def list_cases(
 ) -> list[review.Case]:
     """The open cases, most urgent first: acute ones, then the rest by present risk.
 
-    With the status `closed` or `any`, the latest to change comes first.
+    Of `closed` cases, the latest comes first. `any` lists the open, then the watched, then the closed.
     """
     status = None if filters.status == "any" else filters.status
     found = review.queue(desk.store, status=status, **filters.model_dump(exclude={"status"}))

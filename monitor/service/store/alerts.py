@@ -41,7 +41,9 @@ def add(transaction: Transaction, raised: Iterable[tuple[bytes, float, Alert]], 
         rows = [(key, own.episode, at, now, own.model_dump_json().encode()) for key, at, own in new]
         transaction.insert(alerts, ("user_key", "episode", "arrived_at", "raised_at", "payload"), rows)
         cases.open_for(transaction, ((key, alert) for key, _, alert in new), now)
-        deliveries.add_alerts(transaction, list({key for key, _, _ in new}), now)
+        acute = {key for key, _, alert in new if alert.reason == "acute"}
+        deliveries.add_alerts(transaction, list(acute), now, acute=True)
+        deliveries.add_alerts(transaction, list({key for key, _, _ in new} - acute), now, acute=False)
         transaction.announce_alerts()
 
 
@@ -79,14 +81,20 @@ def outbox(store: Store) -> Iterator[list[StoredAlert]]:
 
 def mark_relayed(transaction: Transaction, numbers: Sequence[int], now: float) -> None:
     for start in range(0, len(numbers), PAGE):
-        these = alerts.c.number.in_(numbers[start : start + PAGE])
-        transaction.execute(update(alerts).where(these).values(relayed_at=now))
+        _stamp(transaction, alerts.c.relayed_at, now, alerts.c.number.in_(numbers[start : start + PAGE]))
 
 
 def mark(transaction: Transaction, key: bytes, up_to: int, column: Column[float], moment: float) -> None:
     """Fill in `looked_at` or `answered_at` on a user's alerts, as far as the one with that number."""
-    these = (alerts.c.user_key == key, alerts.c.number <= up_to, column.is_(None))
-    transaction.execute(update(alerts).where(*these).values({column: moment}))
+    _stamp(transaction, column, moment, alerts.c.user_key == key, alerts.c.number <= up_to, column.is_(None))
+
+
+def _stamp(
+    transaction: Transaction, column: Column[float], moment: float, *these: ColumnElement[bool]
+) -> None:
+    """The relay holds no user's lock, so it and a reviewer lock alerts in one order, or could deadlock."""
+    locked = select(alerts.c.number).where(*these).order_by(alerts.c.number).correlate(None).with_for_update()
+    transaction.execute(update(alerts).where(alerts.c.number.in_(locked)).values({column: moment}))
 
 
 def mark_seen(transaction: Transaction, case: Row[Any], shown: Sequence[StoredAlert]) -> None:

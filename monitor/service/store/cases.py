@@ -1,6 +1,7 @@
 """Keeps each case's row in step with its alerts and its user's state. Callers hold the user's lock."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,10 @@ from monitor.state import UserState
 if TYPE_CHECKING:
     from monitor.service.store.alerts import StoredAlert
     from monitor.service.store.users import Locked
+
+MOST_EXACT_MOVES = 200
+RISK_STEP = 0.5
+"""In log-odds. A batch that would move more cases than that moves only those that reach another step."""
 
 _AT_NEW_ALERT = """
     status = 'open', risk = excluded.risk, reason = excluded.reason, changed_at = excluded.changed_at,
@@ -61,12 +66,22 @@ def _new_row(key: bytes, raised: Sequence[Alert], now: float) -> dict[str, objec
 
 def follow_risks(transaction: Transaction, locked: "Locked", states: Mapping[str, UserState]) -> None:
     """Move cases in the queue as their users write. Call after the batch's alerts are added."""
-    moved = [
-        (locked.keys[user], state.episode, state.risk)
-        for user, state in states.items()
-        if state.case or state.acute
-    ]
-    transaction.update(cases, ("user_key", "episode", "risk"), moved)
+    # A risk of 0 is that of evidence which was reset, and says nothing of the user.
+    moved = {user: own for user, own in states.items() if (own.case or own.acute) and own.risk}
+    if len(moved) > MOST_EXACT_MOVES:
+        # A move rewrites pages of the queue's indexes, which costs more than scoring the writing did.
+        moved = {user: own for user, own in moved.items() if _has_moved_far(locked.states.get(user), own)}
+    rows = [(locked.keys[user], own.episode, own.risk) for user, own in moved.items()]
+    transaction.update(cases, ("user_key", "episode", "risk"), rows)
+
+
+def _has_moved_far(before: UserState | None, after: UserState) -> bool:
+    """A new alert counts, since it has left its own risk in the case's row."""
+    return not before or after.alert_k != before.alert_k or _step(before.risk) != _step(after.risk)
+
+
+def _step(risk: float) -> float:
+    return math.log(risk / (1 - risk)) // RISK_STEP if 0 < risk < 1 else (risk - 0.5) * math.inf
 
 
 def latest(transaction: Transaction, key: bytes) -> Row[Any] | None:

@@ -1,20 +1,27 @@
 """The webhooks' outbox: a row for each receiver and each alert or notice of erasure that it has yet to get.
 
 The rows commit together with their alert. So none is missed when alerts commit out of order, and a new
-receiver gets nothing from before it was added.
+receiver gets nothing from before it was added. Acute alerts have a lane of their own, which no backlog of
+other messages holds up.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sqlalchemy import delete, func, insert, literal, select, true, update
+from sqlalchemy import ColumnElement, delete, func, insert, literal, select, true, update
 
+from monitor.messages import Reason
 from monitor.service.store.database import ConflictError, Transaction
-from monitor.service.store.schema import alerts, deliveries, receivers
+from monitor.service.store.schema import alerts, cases, deliveries, receivers
 from monitor.service.store.store import Store
 
 _KEYS_PER_STATEMENT = 10_000
+
+
+class Lane(NamedTuple):
+    receiver: str
+    acute: bool
 
 
 class Delivery(NamedTuple):
@@ -25,6 +32,11 @@ class Delivery(NamedTuple):
     """None in a notice of erasure."""
     payload: bytes
     """The notice, or the alert as it now stands."""
+
+
+class WaitingCase(NamedTuple):
+    id: str
+    reason: Reason
 
 
 class Backlog(NamedTuple):
@@ -46,13 +58,13 @@ def remove(store: Store, name: str) -> bool:
         return bool(transaction.execute(delete(receivers).where(receivers.c.name == name)).rowcount)
 
 
-def add_alerts(transaction: Transaction, keys: Sequence[bytes], now: float) -> None:
+def add_alerts(transaction: Transaction, keys: Sequence[bytes], now: float, acute: bool) -> None:
     """For the alerts that these users have just been given, which were raised at `now`."""
-    columns = receivers.c.name, alerts.c.raised_at, alerts.c.user_key, alerts.c.number
+    columns = receivers.c.name, alerts.c.raised_at, alerts.c.user_key, alerts.c.number, literal(acute)
     new = select(*columns).join_from(receivers, alerts, true()).where(alerts.c.raised_at == now)
     for start in range(0, len(keys), _KEYS_PER_STATEMENT):
         these = new.where(alerts.c.user_key.in_(keys[start : start + _KEYS_PER_STATEMENT]))
-        names = ["receiver", "queued_at", "user_key", "alert"]
+        names = ["receiver", "queued_at", "user_key", "alert", "acute"]
         transaction.execute(insert(deliveries).from_select(names, these.order_by(alerts.c.number)))
 
 
@@ -61,13 +73,13 @@ def add_erasure(transaction: Transaction, notice: bytes, now: float) -> None:
     transaction.execute(insert(deliveries).from_select(["receiver", "queued_at", "erasure"], rows))
 
 
-def first(store: Store, receiver: str, skip: Sequence[int]) -> Delivery | None:
+def first(store: Store, lane: Lane, skip: Sequence[int]) -> Delivery | None:
     """The oldest of those that failed least, so that one which is always refused holds up no other."""
     payload = func.coalesce(deliveries.c.erasure, alerts.c.payload)
     query = (
         select(*deliveries.c["number", "failures", "queued_at", "user_key"], payload)
         .outerjoin_from(deliveries, alerts, alerts.c.number == deliveries.c.alert)
-        .where(deliveries.c.receiver == receiver, deliveries.c.number.not_in(skip))
+        .where(_in_lane(lane), deliveries.c.number.not_in(skip))
         .order_by(deliveries.c.failures, deliveries.c.number)
     )
     with store.reading() as transaction:
@@ -75,15 +87,41 @@ def first(store: Store, receiver: str, skip: Sequence[int]) -> Delivery | None:
     return Delivery._make(row) if row else None
 
 
+def waiting_cases(store: Store, lane: Lane) -> tuple[list[int], list[WaitingCase]]:
+    """The numbers of all that waits in a lane, and those of its cases that are open, most urgent first."""
+    is_its_case = (cases.c.user_key == alerts.c.user_key) & (cases.c.episode == alerts.c.episode)
+    query = (
+        select(deliveries.c.number, *cases.c["status", "id", "reason"])
+        .outerjoin_from(deliveries, alerts, alerts.c.number == deliveries.c.alert)
+        .outerjoin(cases, is_its_case)
+        .where(_in_lane(lane))
+        .order_by(cases.c.place.desc(), deliveries.c.number)
+    )
+    with store.reading() as transaction:
+        rows = transaction.execute(query).all()
+    found = (WaitingCase(row.id, row.reason) for row in rows if row.status == "open")
+    return [row.number for row in rows], list(dict.fromkeys(found))
+
+
+def _in_lane(lane: Lane) -> ColumnElement[bool]:
+    return (deliveries.c.receiver == lane.receiver) & (deliveries.c.acute == literal(lane.acute))
+
+
 def mark_sent(store: Store, numbers: Sequence[int]) -> None:
     with store.writing() as transaction:
-        transaction.execute(delete(deliveries).where(deliveries.c.number.in_(numbers)))
+        for these in _in_parts(numbers):
+            transaction.execute(delete(deliveries).where(these))
 
 
-def mark_failed(store: Store, number: int) -> None:
-    failed = update(deliveries).where(deliveries.c.number == number)
+def mark_failed(store: Store, numbers: Sequence[int]) -> None:
     with store.writing() as transaction:
-        transaction.execute(failed.values(failures=deliveries.c.failures + 1))
+        for these in _in_parts(numbers):
+            transaction.execute(update(deliveries).where(these).values(failures=deliveries.c.failures + 1))
+
+
+def _in_parts(numbers: Sequence[int]) -> Iterator[ColumnElement[bool]]:
+    for start in range(0, len(numbers), _KEYS_PER_STATEMENT):
+        yield deliveries.c.number.in_(numbers[start : start + _KEYS_PER_STATEMENT])
 
 
 def backlogs(store: Store) -> dict[str, Backlog]:

@@ -15,10 +15,11 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
 )
 from sqlalchemy import UniqueConstraint as Unique
 
-REVISION = "0008"
+REVISION = "0009"
 VERSION_TABLE = "monitor_schema"
 
 # SQLite numbers rows by itself only in a column that is spelled INTEGER.
@@ -135,7 +136,7 @@ citations = Table(
     Column("alert", Text, primary_key=True),
     Column("entries", LargeBinary, nullable=False),
 )
-"""The places in the feed of the writings that each alert cites. Kept until the user is erased."""
+"""The places in the feed of cited writings, and of their edits. Kept until the user is erased."""
 
 feeds = Table(
     "monitor_feeds",
@@ -246,11 +247,17 @@ cases = Table(
     ),
     Index("monitor_queue", "status", "place", "id"),
     Index("monitor_queue_by_concern", "concern", "status", "place", "id"),
-    Index("monitor_queue_by_reviewer", "reviewer", "status", "place", "id"),
     Index("monitor_cases_by_day", "opened_at", "verdict", "looked_at"),
 )
 """Each case, with **the user's id in the clear**, its status, concern, risk, times, verdict and reviewer.
 Kept until the user is erased."""
+_has_reviewer = cases.c.reviewer.is_not(None)
+Index(
+    "monitor_queue_by_reviewer",
+    *cases.c["reviewer", "status", "place", "id"],
+    sqlite_where=_has_reviewer,
+    postgresql_where=_has_reviewer,
+)
 
 history = Table(
     "monitor_history",
@@ -299,7 +306,9 @@ deliveries = Table(
     Column("user_key", LargeBinary, index=True),
     Column("alert", BigInteger),
     Column("erasure", LargeBinary),
-    Index("monitor_delivery_order", "receiver", "failures", "number"),
+    # True for an acute alert, and for its user's other alerts in the same batch.
+    Column("acute", Boolean, nullable=False, server_default=false()),
+    Index("monitor_delivery_order", "receiver", "acute", "failures", "number"),
     sqlite_autoincrement=True,
 )
 """Which alerts wait for which webhook, and notices of erasure with the ids of the user's alerts. Kept until

@@ -1,4 +1,4 @@
-"""Empties each receiver's outbox on a thread of its own, so that no receiver waits for another."""
+"""Empties each lane of each receiver's outbox on a thread of its own, so that none waits for another."""
 
 import logging
 import threading
@@ -14,11 +14,12 @@ from monitor.errors import MonitorError
 from monitor.service.metrics import Metrics
 from monitor.service.settings import Settings
 from monitor.service.store import deliveries
-from monitor.service.store.deliveries import Delivery
+from monitor.service.store.deliveries import Delivery, Lane
 from monitor.service.store.leases import Lease
 from monitor.service.store.store import Store
 from monitor.service.threads import in_thread
-from monitor.service.webhooks.bodies import message_for
+from monitor.service.webhooks.bodies import Message, event_for
+from monitor.service.webhooks.chat import Pace, notice_of
 from monitor.service.webhooks.receiver import REQUEST_SECONDS, REQUEST_THREAD, Failure, Receiver
 
 log = logging.getLogger(__name__)
@@ -35,13 +36,15 @@ DRAIN_SECONDS, FAILING_SECONDS, STOP_SECONDS = 60, 4, 3
 
 
 class Sender:
-    def __init__(self, name: str, settings: Settings, store: Store, metrics: Metrics) -> None:
-        self._name, self._store = name, store
-        self._for_chat = name in settings.slack_webhooks
+    def __init__(self, lane: Lane, settings: Settings, store: Store, metrics: Metrics) -> None:
+        name = self._name = lane.receiver
+        self._lane, self._store = lane, store
+        self._chat_pace = Pace(lane.acute) if name in settings.slack_webhooks else None
         self._desk_url = str(settings.desk_url) if settings.desk_url else None
         self._receiver = Receiver(settings.receivers[name], settings.webhook_secrets.get(name))
         # It must outlast a request, or a second worker would send the same.
-        self._lease = Lease(store, f"webhook:{name}", REQUEST_SECONDS + settings.session_timeout)
+        role = f"webhook:{name}:acute" if lane.acute else f"webhook:{name}"
+        self._lease = Lease(store, role, REQUEST_SECONDS + settings.session_timeout)
         self._delivered, self._failed = (
             metrics.webhook_tries.labels(name, outcome) for outcome in ("delivered", "failed")
         )
@@ -54,7 +57,7 @@ class Sender:
             while not ended.is_set():
                 is_last, has_more = ending.is_set(), True
                 try:
-                    has_more = self._lease.held() and self._send_some(ended)
+                    has_more = self._lease.held() and self._send_some(ended, is_last)
                 except MonitorError as error:
                     self._complain(str(error))
                     ended.wait(1)
@@ -68,34 +71,47 @@ class Sender:
     def _keeps_failing(self) -> bool:
         return bool(self._failing_since) and time.monotonic() > self._failing_since + FAILING_SECONDS
 
-    def _send_some(self, ended: threading.Event) -> bool:
+    def _send_some(self, ended: threading.Event, is_last: bool) -> bool:
         """Returns whether more is waiting."""
+        self._record_sent()
         record_at = time.monotonic() + RECORD_SECONDS
         # Each is read just before it is sent, so that an erasure or a deletion still reaches it.
-        while delivery := deliveries.first(self._store, self._name, self._sent):
+        while delivery := deliveries.first(self._store, self._lane, self._sent):
             if time.monotonic() >= record_at or ended.is_set():
                 break
-            if time.monotonic() < (self._retry_at if delivery.failures else self._new_at):
+            paced_to = self._chat_pace.next_at if self._chat_pace and not is_last else 0
+            if time.monotonic() < max(self._retry_at if delivery.failures else self._new_at, paced_to):
                 ended.wait(POLL_SECONDS)
                 break
-            if failure := self._send(delivery, ended):
+            numbers, message = self._message_for(delivery)
+            if message and (failure := self._send(message, ended)):
                 self._back_off(failure)
-                deliveries.mark_failed(self._store, delivery.number)
+                deliveries.mark_failed(self._store, numbers)
                 break
-            self._sent.append(delivery.number)
+            self._sent += numbers
+            if self._chat_pace:
+                # A notice speaks for the whole lane, so what was sent must leave it first.
+                break
+        self._record_sent()
+        return delivery is not None
+
+    def _record_sent(self) -> None:
         if self._sent:
             deliveries.mark_sent(self._store, self._sent)
             self._sent = []
-        return delivery is not None
 
-    def _send(self, delivery: Delivery, ended: threading.Event) -> Failure | None:
+    def _message_for(self, delivery: Delivery) -> tuple[list[int], Message | None]:
+        """With the numbers of the deliveries that it speaks for."""
+        if self._chat_pace:
+            numbers, cases = deliveries.waiting_cases(self._store, self._lane)
+            return numbers, notice_of(cases, self._lane.acute, self._desk_url, max(numbers, default=0))
         try:
-            message = message_for(delivery, self._for_chat, self._desk_url)
+            return [delivery.number], event_for(delivery, self._desk_url)
         except ValidationError:
             log.error("An alert or a notice for the webhook %s is damaged, and is passed over.", self._name)
-            return None
-        if message is None:
-            return None
+            return [delivery.number], None
+
+    def _send(self, message: Message, ended: threading.Event) -> Failure | None:
         # httpx limits each wait, and not their sum.
         answer = in_thread(partial(self._receiver.post, message), REQUEST_THREAD)
         deadline = time.monotonic() + REQUEST_SECONDS
@@ -108,6 +124,8 @@ class Sender:
         if self._failing_since:
             log.info("The webhook %s is working again.", self._name)
         self._pause = self._retry_at = self._failing_since = self._remind_at = 0.0
+        if self._chat_pace:
+            self._chat_pace.sent(time.monotonic())
         self._delivered.inc()
         return None
 
@@ -138,7 +156,8 @@ def sending(settings: Settings, store: Store, metrics: Metrics, stop: threading.
             name,
         )
     ending, ended = threading.Event(), threading.Event()
-    senders = [Sender(name, settings, store, metrics) for name in settings.receivers]
+    lanes = [Lane(name, acute) for name in settings.receivers for acute in (True, False)]
+    senders = [Sender(lane, settings, store, metrics) for lane in lanes]
     running = [in_thread(partial(own.run, ending, ended), "webhook") for own in senders]
     for own in running:
         own.add_done_callback(lambda done: stop.set() if done.exception() else None)
