@@ -160,10 +160,7 @@ class Relay:
         return source
 
     def _record(self, source: str, numbers: list[int], ends: Mapping[int, int]) -> None:
-        """Marks and cursors commit together: every alert before a cursor is marked."""
+        """The cursors commit with the last of the marks, so every alert before a cursor is marked."""
         cursors = progress.positions(self._store, source, dict.fromkeys(ends, 0))
-        with self._store.writing() as transaction:
-            alerts.mark_relayed(transaction, numbers, time.time())
-            progress.move(
-                transaction, (Position(cursors[part].id, end) for part, end in sorted(ends.items()))
-            )
+        moved = [Position(cursors[part].id, end) for part, end in sorted(ends.items())]
+        alerts.mark_relayed(self._store, numbers, lambda transaction: progress.move(transaction, moved))

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from sqlalchemy import Column, ColumnElement, Row, Select, func, select, true, u
 from monitor.messages import Alert
 from monitor.service.store import cases, deliveries
 from monitor.service.store.database import Transaction
+from monitor.service.store.outboxes import change_rows
 from monitor.service.store.schema import alerts, in_outbox
 from monitor.service.store.store import Store
 
@@ -79,22 +80,14 @@ def outbox(store: Store) -> Iterator[list[StoredAlert]]:
     return _pages(store, in_outbox)
 
 
-def mark_relayed(transaction: Transaction, numbers: Sequence[int], now: float) -> None:
-    for start in range(0, len(numbers), PAGE):
-        _stamp(transaction, alerts.c.relayed_at, now, alerts.c.number.in_(numbers[start : start + PAGE]))
+def mark_relayed(store: Store, numbers: Sequence[int], with_the_last: Callable[[Transaction], None]) -> None:
+    change_rows(store, update(alerts).values(relayed_at=time.time()), alerts.c.number, numbers, with_the_last)
 
 
 def mark(transaction: Transaction, key: bytes, up_to: int, column: Column[float], moment: float) -> None:
     """Fill in `looked_at` or `answered_at` on a user's alerts, as far as the one with that number."""
-    _stamp(transaction, column, moment, alerts.c.user_key == key, alerts.c.number <= up_to, column.is_(None))
-
-
-def _stamp(
-    transaction: Transaction, column: Column[float], moment: float, *these: ColumnElement[bool]
-) -> None:
-    """The relay holds no user's lock, so it and a reviewer lock alerts in one order, or could deadlock."""
-    locked = select(alerts.c.number).where(*these).order_by(alerts.c.number).correlate(None).with_for_update()
-    transaction.execute(update(alerts).where(alerts.c.number.in_(locked)).values({column: moment}))
+    these = (alerts.c.user_key == key, alerts.c.number <= up_to, column.is_(None))
+    transaction.execute(update(alerts).where(*these).values({column: moment}))
 
 
 def mark_seen(transaction: Transaction, case: Row[Any], shown: Sequence[StoredAlert]) -> None:

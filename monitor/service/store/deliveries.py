@@ -5,7 +5,7 @@ receiver gets nothing from before it was added. Acute alerts have a lane of thei
 other messages holds up.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, delete, func, insert, literal, select, tru
 
 from monitor.messages import Reason
 from monitor.service.store.database import ConflictError, Transaction
+from monitor.service.store.outboxes import change_rows
 from monitor.service.store.schema import alerts, cases, deliveries, receivers
 from monitor.service.store.store import Store
 
@@ -108,20 +109,13 @@ def _in_lane(lane: Lane) -> ColumnElement[bool]:
 
 
 def mark_sent(store: Store, numbers: Sequence[int]) -> None:
-    with store.writing() as transaction:
-        for these in _in_parts(numbers):
-            transaction.execute(delete(deliveries).where(these))
+    change_rows(store, delete(deliveries), deliveries.c.number, numbers)
 
 
 def mark_failed(store: Store, numbers: Sequence[int]) -> None:
-    with store.writing() as transaction:
-        for these in _in_parts(numbers):
-            transaction.execute(update(deliveries).where(these).values(failures=deliveries.c.failures + 1))
-
-
-def _in_parts(numbers: Sequence[int]) -> Iterator[ColumnElement[bool]]:
-    for start in range(0, len(numbers), _KEYS_PER_STATEMENT):
-        yield deliveries.c.number.in_(numbers[start : start + _KEYS_PER_STATEMENT])
+    change_rows(
+        store, update(deliveries).values(failures=deliveries.c.failures + 1), deliveries.c.number, numbers
+    )
 
 
 def backlogs(store: Store) -> dict[str, Backlog]:
