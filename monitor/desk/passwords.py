@@ -24,7 +24,7 @@ def new_password() -> str:
 
 
 def check_password(password: str) -> None:
-    if not SHORTEST <= len(password) <= LONGEST or not password.isprintable():
+    if not SHORTEST <= len(typed := _as_meant(password)) <= LONGEST or not typed.isprintable():
         raise MonitorError(
             f"password: give {SHORTEST} to {LONGEST:,} printable characters, or none to have one made."
         )
@@ -48,5 +48,13 @@ def matches(password: str, password_hash: str | None) -> bool:
 
 
 def _normal(password: str) -> bytes:
-    """Keyboards differ in how they spell an accented letter."""
-    return unicodedata.normalize("NFKC", password).encode(errors="replace")
+    return _as_meant(password).encode(errors="replace")
+
+
+def _as_meant(password: str) -> str:
+    r"""Keyboards differ in how they spell an accented letter, and phones and `echo` on Windows add a space.
+
+    >>> _as_meant("cafe\u0301\xa0noir ") == "caf\xe9 noir"
+    True
+    """
+    return unicodedata.normalize("NFKC", password).strip()

@@ -7,6 +7,8 @@ FIRST_BATCH = 500
 SCORING_SECONDS = 1.0
 # Most of a slow commit is waiting, which takes as long for one record as for thousands.
 COMMIT_SECONDS = 5.0
+# But on SQLite a reviewer waits for the commit in hand.
+SHARING_SECONDS = 0.15
 
 
 class BatchSize:
@@ -21,15 +23,19 @@ class BatchSize:
     >>> size.fit(records=500, seconds=2.1, scoring=2.0)
     >>> size.enough
     250
+    >>> size.fit(records=3000, seconds=0.5, scoring=0.03, others_wait=True)
+    >>> size.enough
+    900
     """
 
     def __init__(self, most: int) -> None:
         self._most = most
         self.enough = min(FIRST_BATCH, most)
 
-    def fit(self, records: int, seconds: float, scoring: float) -> None:
+    def fit(self, records: int, seconds: float, scoring: float, others_wait: bool = False) -> None:
         """After a commit that took `seconds` in all."""
-        if records >= self.enough or scoring > SCORING_SECONDS or seconds > COMMIT_SECONDS:
+        longest = SHARING_SECONDS if others_wait else COMMIT_SECONDS
+        if records >= self.enough or scoring > SCORING_SECONDS or seconds > longest:
             by_scoring = records * SCORING_SECONDS / max(scoring, 1e-6)
-            by_commit = max(FIRST_BATCH, records * COMMIT_SECONDS / max(seconds, 1e-6))
+            by_commit = max(FIRST_BATCH, records * longest / max(seconds, 1e-6))
             self.enough = max(1, math.ceil(min(by_scoring, by_commit, 4 * self.enough, self._most)))

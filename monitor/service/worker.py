@@ -120,7 +120,8 @@ class Worker:
                     self.metrics.conflicts.inc()
                     continue
                 seconds, self._scored = time.monotonic() - started, None
-                self.size.fit(records, seconds, self._scoring_seconds)
+                others_wait = self.store.database.keeps_others_waiting()
+                self.size.fit(records, seconds, self._scoring_seconds, others_wait)
                 self._count(outcome, seconds, time.monotonic() - read_at)
                 return
             if self.stop.is_set():

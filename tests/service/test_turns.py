@@ -43,8 +43,11 @@ def test_one_who_waits_writes_before_the_workers_next_batch(tmp_path, monkeypatc
 def test_one_who_never_leaves_the_line_does_not_stop_the_worker(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite_turns, "GIVE_WAY_SECONDS", 0.01)
     path = tmp_path / "store.db"
-    with open_store(path, as_worker=True) as worker, sqlite_turns.Turns(path).in_line(), worker.writing():
-        assert has_a_line(path)
+    with open_store(path, as_worker=True) as worker, sqlite_turns.Turns(path).in_line():
+        assert not worker.database.keeps_others_waiting()
+        with worker.writing():
+            assert has_a_line(path)
+        assert worker.database.keeps_others_waiting()
 
 
 @pytest.mark.servers

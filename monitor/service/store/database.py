@@ -110,6 +110,10 @@ class Database(ABC):
     def _translate(self, error: BaseException) -> Exception:
         """A driver's error as a conflict, an outage or a lasting fault."""
 
+    def keeps_others_waiting(self) -> bool:
+        """Whether another process, such as the desk, has lately had to wait for this one's batches."""
+        return False
+
     def close(self) -> None:
         self.engine.dispose()
 

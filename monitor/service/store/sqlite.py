@@ -125,6 +125,9 @@ class Sqlite(Database):
         if transaction.announced:
             self._alerts_committed.set()
 
+    def keeps_others_waiting(self) -> bool:
+        return self._turns.wanted
+
     def place(self) -> str:
         return str(self._path)
 

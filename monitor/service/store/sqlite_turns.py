@@ -6,22 +6,31 @@ and write, and the worker lets them finish first. That file is an empty database
 is portable and ends with its process.
 """
 
+import math
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 GIVE_WAY_SECONDS = 1
 """The worker waits no longer, so that the others cannot starve it in turn."""
+WANTED_SECONDS = 300
+"""After someone has waited, they are expected back for this long."""
 
 
 class Turns:
     def __init__(self, store: Path) -> None:
         self.path = store.with_name(f"{store.name}.turn")
         self._worker: sqlite3.Connection | None = None
+        self._wanted_until = -math.inf
+
+    @property
+    def wanted(self) -> bool:
+        return time.monotonic() < self._wanted_until
 
     def become_worker(self) -> None:
-        self._worker = sqlite3.connect(self.path, GIVE_WAY_SECONDS, check_same_thread=False)
+        self._worker = sqlite3.connect(self.path, check_same_thread=False)
         self._worker.execute("PRAGMA journal_mode = MEMORY")
 
     @contextmanager
@@ -36,10 +45,17 @@ class Turns:
 
     def give_way(self) -> None:
         """Before a write by the worker, from one thread at a time."""
-        if self._worker:
-            with suppress(sqlite3.OperationalError):
-                self._worker.executescript("BEGIN EXCLUSIVE; ROLLBACK")
+        if self._worker and not _is_free(self._worker, seconds=0):
+            self._wanted_until = time.monotonic() + WANTED_SECONDS
+            _is_free(self._worker, GIVE_WAY_SECONDS)
 
     def close(self) -> None:
         if self._worker:
             self._worker.close()
+
+
+def _is_free(lock: sqlite3.Connection, seconds: float) -> bool:
+    with suppress(sqlite3.OperationalError):
+        lock.executescript(f"PRAGMA busy_timeout = {round(1000 * seconds)}; BEGIN EXCLUSIVE; ROLLBACK")
+        return True
+    return False
