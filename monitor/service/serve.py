@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
+from pydantic import HttpUrl
+
 from monitor.errors import MonitorError
 from monitor.model_file import ModelFile
 from monitor.records import RecordParser
@@ -20,8 +22,8 @@ from monitor.service.supervisor import Supervisor
 
 log = logging.getLogger(__name__)
 
-Beside = Callable[[Settings, threading.Event], AbstractContextManager[object]]
-"""Runs something else, such as the desk, around the workers. It is given the event that a stop sets."""
+Beside = Callable[[Settings, threading.Event], AbstractContextManager[str | None]]
+"""Runs the desk around the workers, and gives its URL. It is given the event that a stop sets."""
 
 
 def serve(settings: Settings, beside: Beside = lambda *_: nullcontext()) -> None:
@@ -42,7 +44,10 @@ def serve(settings: Settings, beside: Beside = lambda *_: nullcontext()) -> None
         else settings.http_port
     )
     show: Show = (lambda _: nullcontext()) if port is None else partial(endpoints, settings.http_host, port)
-    with beside(settings, stop):
+    with beside(settings, stop) as desk_url:
+        # A desk that listens on every address has none to link to.
+        if desk_url and not settings.desk_url and settings.desk_host not in ("0.0.0.0", "::"):
+            settings = settings.model_copy(update={"desk_url": HttpUrl(desk_url)})
         if settings.workers == 1:
             work(settings, model_file, stop, show)
         else:

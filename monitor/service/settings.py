@@ -183,7 +183,7 @@ class Settings(Costs):
     desk_session_hours: float = Field(8, gt=0, le=168)
     """A reviewer who does nothing for this many hours is logged out."""
     desk_url: HttpUrl | None = None
-    """The desk's public address, for the links in webhooks."""
+    """The desk's public address, for the links in webhooks. `serve --desk` defaults to its own."""
 
     webhooks: Annotated[Urls, _pairs("write each as NAME=URL")] = Field(default_factory=dict)
     """The receivers of signed webhooks, as a table or `NAME=URL,NAME=URL`."""

@@ -7,10 +7,12 @@ from sqlalchemy import select
 
 from monitor import review
 from monitor.learning.reviews import FRESH_WRITINGS
+from monitor.messages import Writing
 from monitor.review.rows import CLAIM_SECONDS
-from monitor.service.store import schema, verdicts
+from monitor.service.store import schema, users, verdicts
 from monitor.service.verdict_records import parse_verdict
 from tests.review.conftest import ACUTE, ANA, BEN, CALM, LOW
+from tests.service.harness import save, serve_input
 
 
 def lessons(store):
@@ -212,3 +214,14 @@ def test_a_late_correction_brings_the_case_back_and_the_user_is_still_heard(comm
     assert [(own.id, own.status) for own in review.queue(community.store, status=None).cases] == [
         (case.id, "open")
     ]
+
+
+def test_a_correction_restores_no_evidence_from_before_a_reset(community, trained, tmp_path):
+    community.write(("u", LOW))
+    community.decide("u", "no-risk")
+    deletion = save(tmp_path / "later.jsonl", [Writing(user="u", id="other", action="delete")])
+    serve_input(trained, deletion, community.url, reset_evidence=True)
+    assert community.decide("u", "risk").effect == "corrected"
+    with community.store.reading() as transaction:
+        (state,) = users.load(transaction, [community.store.key("u")]).states.values()
+    assert (state.evidence, community.case("u").status) == (b"", "watching")

@@ -6,7 +6,7 @@ import json
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -17,6 +17,7 @@ from monitor import review
 from monitor.errors import MonitorError
 from monitor.messages import Alert, Verdict, Writing
 from monitor.model_file import ModelFile
+from monitor.service import serve as serve_module
 from monitor.service.metrics import Metrics
 from monitor.service.settings import Settings, load_settings
 from monitor.service.store import alerts, deliveries, erasure, verdicts
@@ -26,7 +27,7 @@ from monitor.service.webhooks import chat, sender
 from tests.review.conftest import ACUTE, LOW
 from tests.rig.servers import free_ports
 from tests.rig.service_process import wait_until
-from tests.service.harness import lines, serve_input, serving
+from tests.service.harness import lines, save, serve_input, serving
 
 KEY = base64.b64encode(b"canary" * 5).decode()
 SECRET = f"whsec_{KEY}"
@@ -134,6 +135,17 @@ def test_a_file_s_alerts_arrive_signed_and_a_chat_room_learns_only_the_reason(ur
         {"text": text, "unfurl_links": False}
     ]
     assert waiting(url) == {"a": 1, "team": 0}
+
+
+def test_links_lead_to_the_desk_beside_the_service_unless_told_otherwise(sqlite_url, server, tmp_path, monkeypatch):
+    monkeypatch.setattr(serve_module, "stop_on_signals", threading.Event)
+    monkeypatch.setattr(serve_module, "start_logging", lambda: None)
+    for user, more in ("ann", {}), ("bob", {"desk_url": "https://desk.example"}):
+        given = {"model": "starter", "store": sqlite_url, "input": str(save(tmp_path / user, low(user)))}
+        settings = Settings(**given, **server.settings("a"), **more)
+        serve_module.serve(settings, lambda *_: nullcontext("http://127.0.0.1:1234/"))
+    links = [own.data["case_url"].partition("/cases/")[0] for own in server.accepted()]
+    assert links == ["http://127.0.0.1:1234", "https://desk.example"]
 
 
 def test_an_acute_alert_passes_a_backlog_that_is_stuck(url, serve, server):

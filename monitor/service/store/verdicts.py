@@ -71,6 +71,9 @@ def apply(
     state, own = states[key], verdicts.c.user_key == key
     last = transaction.execute(select(verdicts).where(own)).first()
     found = UserState.unpack(last.state) if last else None
+    if last and found and last.model != writers[key]:
+        # A correction can restore that evidence, which the present model may be unable to read.
+        found = found.without_evidence()
     earlier = Review(last.at_risk, found) if last and found else None
 
     raised = alerts.of_user(transaction, key)
