@@ -1,5 +1,6 @@
 """Reads writings from their places in topics and files, within a time limit."""
 
+import logging
 import threading
 import time
 from collections import defaultdict
@@ -23,6 +24,8 @@ from monitor.service.threads import in_thread
 if TYPE_CHECKING:
     from monitor.review.topic_records import TopicRecords
 
+log = logging.getLogger(__name__)
+
 PATIENCE_SECONDS = 4
 MOST_LATE_READS = 64
 LATE_SECONDS = 300
@@ -37,6 +40,7 @@ class Missing(NamedTuple):
 FROM_PIPE = Missing("not-kept", "It came through a pipe, which cannot be read again.")
 EXPIRED = Missing("expired", "It has expired: the topic or file no longer has it.")
 SLOW = Missing("unreachable", "The feed has not answered in time. Try again in a moment.")
+FAULT = Missing("unreachable", "The desk failed to read it. Try again, or tell its operator.")
 
 Found = dict[Place, Writing | Missing]
 
@@ -61,6 +65,10 @@ class FeedReader:
                 found |= read.result() if read and read in done else dict.fromkeys(own, SLOW)
             except MonitorError as error:
                 found |= dict.fromkeys(own, Missing("unreachable", f"The feed cannot be reached. {error}"))
+            except Exception as error:
+                # The case must open all the same. The error's own message could quote a writing.
+                log.error("Reading writings back failed with %s.", type(error).__name__)
+                found |= dict.fromkeys(own, FAULT)
         for own, read in reads.items():
             if read and read not in done:
                 self._keep(own, read)
@@ -77,6 +85,13 @@ class FeedReader:
             if self._late.get(places) is not read:
                 self._late[places] = read
                 in_thread(forget, "late-read")
+
+    def warm_up_kafka(self) -> None:
+        # kafka-python's modules import each other, which fails if two threads begin at different ones.
+        _ = self._topics
+        from monitor.service.kafka.batches import warm_up
+
+        warm_up()
 
     def close(self) -> None:
         if "_topics" in vars(self):

@@ -94,9 +94,7 @@ class Texts:
             served = next(iter(feeds.listed(transaction).values()), None)
             segments("I want to die", ["want"], _screen(served))
             if served and served.kafka:
-                from monitor.service.kafka.batches import warm_up
-
-                warm_up()
+                self._reader.warm_up_kafka()
 
     def close(self) -> None:
         self._reader.close()

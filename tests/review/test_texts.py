@@ -22,6 +22,7 @@ from monitor.service.store import erasure, schema, verdicts
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.store import open_store
 from tests.review.conftest import ANA, CALM, LOW
+from tests.rig.service_process import wait_until
 from tests.service.harness import SASL_PASSWORD, lines, save, serve_input, serving, serving_pipe
 
 PLAN = "Long week. I am going to kill myself tonight. Bye"
@@ -213,6 +214,29 @@ def test_a_slow_read_is_not_waited_for_and_serves_the_next_look(starter, tmp_pat
         go.set()
         assert_shows(texts.writings("ann"), HISTORY)
     assert len(calls) == 1
+
+
+def test_a_fault_in_reading_spares_the_case_and_quotes_nothing(
+    starter, tmp_path, sqlite_url, monkeypatch, caplog
+):
+    serve_input(starter, save(tmp_path / "in.jsonl", [PLANNED]), sqlite_url)
+    monkeypatch.setattr(file_records.FileRecords, "read", lambda *_: int(PLAN))
+    assert statuses(found := read(sqlite_url)) == {"unreachable"}
+    assert found.cited[0].url == PLANNED.url
+    assert "ValueError" in caplog.text and PLAN not in caplog.text
+
+
+def test_a_late_read_leaves_the_desks_memory(starter, tmp_path, sqlite_url, monkeypatch):
+    serve_input(starter, save(tmp_path / "in.jsonl", [PLANNED]), sqlite_url)
+    go = threading.Event()
+    monkeypatch.setattr(file_records.FileRecords, "read", lambda *_: go.wait() and {})
+    for name in "PATIENCE_SECONDS", "LATE_SECONDS":
+        monkeypatch.setattr(feed_reader, name, 0)
+    with open_store(sqlite_url) as store, closing(Texts(store)) as texts:
+        texts.writings("ann")
+        assert texts._reader._late
+        go.set()
+        wait_until(lambda: not texts._reader._late)
 
 
 def test_each_feed_is_parsed_as_it_was_served(starter, tmp_path, sqlite_url):

@@ -137,7 +137,9 @@ def test_a_file_s_alerts_arrive_signed_and_a_chat_room_learns_only_the_reason(ur
     assert waiting(url) == {"a": 1, "team": 0}
 
 
-def test_links_lead_to_the_desk_beside_the_service_unless_told_otherwise(sqlite_url, server, tmp_path, monkeypatch):
+def test_links_lead_to_the_desk_beside_the_service_unless_told_otherwise(
+    sqlite_url, server, tmp_path, monkeypatch
+):
     monkeypatch.setattr(serve_module, "stop_on_signals", threading.Event)
     monkeypatch.setattr(serve_module, "start_logging", lambda: None)
     for user, more in ("ann", {}), ("bob", {"desk_url": "https://desk.example"}):
