@@ -7,9 +7,22 @@ other messages holds up.
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, insert, literal, select, true, update
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    bindparam,
+    delete,
+    func,
+    insert,
+    literal,
+    select,
+    true,
+    tuple_,
+    update,
+)
 
 from monitor.messages import Reason
 from monitor.service.store.database import ConflictError, Transaction
@@ -74,18 +87,28 @@ def add_erasure(transaction: Transaction, notice: bytes, now: float) -> None:
     transaction.execute(insert(deliveries).from_select(["receiver", "queued_at", "erasure"], rows))
 
 
-def first(store: Store, lane: Lane, skip: Sequence[int]) -> Delivery | None:
+def first(store: Store, lane: Lane, after: Delivery | None = None) -> Delivery | None:
     """The oldest of those that failed least, so that one which is always refused holds up no other."""
+    place = {"failures": after.failures, "number": after.number} if after else {"failures": 0, "number": 0}
+    with store.reading() as transaction:
+        row = transaction.execute(_first_query(lane), place).first()
+    return Delivery._make(row) if row else None
+
+
+@cache
+def _first_query(lane: Lane) -> Select[*tuple[Any, ...]]:
+    """Building it would cost as much as sending the message."""
+    order = deliveries.c["failures", "number"]
     payload = func.coalesce(deliveries.c.erasure, alerts.c.payload)
-    query = (
+    return (
         select(*deliveries.c["number", "failures", "queued_at", "user_key"], payload)
         .outerjoin_from(deliveries, alerts, alerts.c.number == deliveries.c.alert)
-        .where(_in_lane(lane), deliveries.c.number.not_in(skip))
-        .order_by(deliveries.c.failures, deliveries.c.number)
+        .where(
+            _in_lane(lane), tuple_(*order) > tuple_(*(bindparam(own.name, type_=own.type) for own in order))
+        )
+        .order_by(*order)
+        .limit(1)
     )
-    with store.reading() as transaction:
-        row = transaction.execute(query.limit(1)).first()
-    return Delivery._make(row) if row else None
 
 
 def waiting_cases(store: Store, lane: Lane) -> tuple[list[int], list[WaitingCase]]:

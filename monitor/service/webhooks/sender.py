@@ -72,11 +72,11 @@ class Sender:
         return bool(self._failing_since) and time.monotonic() > self._failing_since + FAILING_SECONDS
 
     def _send_some(self, ended: threading.Event, is_last: bool) -> bool:
-        """Returns whether more is waiting."""
+        """Returns whether more may be waiting."""
         self._record_sent()
-        record_at = time.monotonic() + RECORD_SECONDS
+        record_at, last = time.monotonic() + RECORD_SECONDS, None
         # Each is read just before it is sent, so that an erasure or a deletion still reaches it.
-        while delivery := deliveries.first(self._store, self._lane, self._sent):
+        while delivery := deliveries.first(self._store, self._lane, after=last):
             if time.monotonic() >= record_at or ended.is_set():
                 break
             paced_to = self._chat_pace.next_at if self._chat_pace and not is_last else 0
@@ -89,11 +89,13 @@ class Sender:
                 deliveries.mark_failed(self._store, numbers)
                 break
             self._sent += numbers
+            last = delivery
             if self._chat_pace:
                 # A notice speaks for the whole lane, so what was sent must leave it first.
                 break
         self._record_sent()
-        return delivery is not None
+        # Some may have come meanwhile that stand before the last one sent.
+        return bool(delivery or last)
 
     def _record_sent(self) -> None:
         if self._sent:
