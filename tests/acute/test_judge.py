@@ -10,7 +10,7 @@ from monitor.acute.phrase_file import Sections
 from monitor.acute.words import hash_words
 from monitor.messages import Writing
 from monitor.training.acute.fit import FEWEST_POSTS, Cues
-from monitor.training.acute.passages import Passage, real_passages, written_passages
+from monitor.training.acute.passages import Passage, pieces, real_passages, written_passages
 from monitor.training.starter.posts import Post
 
 UNPHRASED = "I have made up my mind that my life ends tonight"
@@ -47,11 +47,21 @@ def load(tmp_path):
         (UNPHRASED, "suicide"),
         (UNPHRASED.replace("life ends", "l*fe e*ds"), "suicide"),
         ("My arms are covered in cuts again and I can't stop", "self-harm"),
+        ("I hurt myself again last night", "self-harm"),
+        ("I hurt myself tonight, badly, and on purpose.", "self-harm"),
     ],
 )
 def test_it_hears_what_no_phrase_does(screen, phrases, text, concern):
     assert not hear(phrases, text)
     assert hear(screen, text) == Heard(concern, "likely")
+
+
+def test_a_cue_of_either_concern_never_names_the_concern():
+    texts = ["I scratched and hurt myself tonight", "I drown myself tonight"]
+    built_in = Judge.load()
+    for weights in (built_in.weights, -built_in.weights):
+        _, injuries = Judge(built_in.classes, weights, 0.0).score(hash_words(texts), 2)
+        assert injuries.tolist() == [True, False]
 
 
 def test_a_screen_in_use_can_be_pickled(screen):
@@ -126,6 +136,11 @@ def test_a_word_that_few_real_posts_use_gets_no_weight(posts, learned):
 def test_a_passage_that_no_phrase_hears_in_a_community_of_distress_is_unsure():
     (passage,) = real_passages([Post("", "depression", "My phone died")])
     assert passage.unsure and not passage.crisis
+
+
+def test_pieces_keep_every_sentence_whole():
+    sentence = "One two three four five six seven eight nine ten."
+    assert list(pieces(" ".join([sentence] * 5))) == [" ".join([sentence] * 4), sentence]
 
 
 def test_everyday_writing_that_holds_a_cue_is_left_alone(invented_train):

@@ -16,6 +16,7 @@ from monitor.training.starter.posts import HOBBIES, ORDINARY, Post
 _DISTRESS = {"depression", "bpd", "mentalhealth", "lonely", "mmfb", "edanonymous"}
 _SENTENCE_END = re.compile(r"(?<=[.!?\n])\s+")
 _MOST_SENTENCES = 4
+_PIECE_WORDS = 32
 
 
 class Passage(NamedTuple):
@@ -49,6 +50,18 @@ def real_passages(posts: list[Post]) -> Iterator[Passage]:
                     yield Passage(text, True, post=number)
             elif post.kind != SUICIDE:
                 yield Passage(text, False, post=number, unsure=post.community in _DISTRESS)
+
+
+def pieces(text: str) -> Iterator[str]:
+    """Whole sentences, 30 to 40 words at a time, which is about the length of a writing in a feed."""
+    held: list[str] = []
+    for sentence in _SENTENCE_END.split(text):
+        held.append(sentence)
+        if len((piece := " ".join(held)).split()) >= _PIECE_WORDS:
+            yield piece
+            held = []
+    if any(held):
+        yield " ".join(held)
 
 
 def _cut(text: str, chance: random.Random) -> Iterator[str]:
