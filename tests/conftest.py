@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, settings
 from monitor.cli import main
 from monitor.corpora.invented import invent_corpus
 from monitor.corpora.save import save_corpus
+from monitor.garbage import gc_paused
 from monitor.training.train import train
 from tests.rig.servers import exclusive
 from tests.wide import wide_corpus
@@ -24,6 +25,16 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays to the end, so the cycle collector need never walk it."""
+    with gc_paused():
+        try:
+            return (yield)
+        finally:
+            gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -39,6 +50,8 @@ def garbage_collected():
     """kafka-python leaves refused sockets open, whose warnings would fail a later test that allows none."""
     yield
     gc.collect()
+    # What outlives a file is imports and shared fixtures, which would slow every later collection.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -68,7 +81,6 @@ def call_monitor():
         out, err = io.StringIO(), io.StringIO()
         with chdir(cwd), redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
             main.run(list(map(str, arguments)))
-        gc.unfreeze()
         status = ended.value.code
         stderr = err.getvalue() + (f"{status}\n" if isinstance(status, str) else "")
         assert (not status) == ok, stderr
