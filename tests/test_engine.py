@@ -1,5 +1,4 @@
 import math
-import os
 import pickle
 import random
 import subprocess
@@ -11,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from monitor import Monitor
 from monitor.alerting import explain
 from monitor.checks.invariants import (
     assert_batching_changes_nothing,
@@ -184,17 +184,22 @@ def test_a_retrained_model_reads_evidence_as_if_it_had_gathered_it(trained, inve
 
 
 def test_freshly_compiled_code_rounds_as_cached_code_does(model_path, invented_test, write_corpus, tmp_path):
+    """The loops that cut text into terms are slow to compile and hold no float, so they stay cached."""
     program = """
-import sys, monitor
+import sys, numba
+njit, exact = numba.njit, [f"monitor.features.{name}" for name in ("characters", "tokenizer", "vocabulary")]
+if sys.argv[3] == "fresh":
+    numba.njit = lambda cache, **options: lambda own: njit(cache=own.__module__ in exact, **options)(own)
+import monitor
+from monitor.models.linear.tally import add_terms
 writings = map(monitor.Writing.model_validate_json, open(sys.argv[2], "rb"))
 print([own.risk for own in monitor.Monitor.load(sys.argv[1]).observe_many(writings)])
+assert bool(add_terms.stats.cache_hits) == (sys.argv[3] == "cached")
 """
-    command = [
-        sys.executable,
-        "-c",
-        program,
-        model_path,
-        write_corpus(invented_test, tmp_path) / "writings.jsonl",
-    ]
-    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    assert subprocess.check_output(command, env=env) == subprocess.check_output(command, env=env)
+    feed = write_corpus(invented_test, tmp_path) / "writings.jsonl"
+    Monitor.load(model_path).observe_many(invented_test.writings)  # Fills the cache.
+    fresh, cached = (
+        subprocess.check_output([sys.executable, "-c", program, model_path, feed, code])
+        for code in ("fresh", "cached")
+    )
+    assert fresh == cached

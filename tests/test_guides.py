@@ -34,8 +34,8 @@ def commands(guide):
 
 
 @pytest.fixture(scope="module")
-def demo(run_monitor, tmp_path_factory):
-    """The folder that the demo kept, and what it printed."""
+def demo(run_monitor, trained, tmp_path_factory):
+    """The folder that the demo kept, and what it printed. `trained` has compiled the loops for it."""
     folder = tmp_path_factory.mktemp("guides")
     return folder / "demo", run_monitor(*DEMO[1:], cwd=folder).stdout
 
@@ -165,7 +165,11 @@ def test_bring_your_own_model(follow, write_corpus):
     assert Monitor.load("bayes.model", trust_code=True).observe(writings[0]).k == 1
 
 
-def test_the_python_examples_run(beside_demo, capsys):
+def test_the_python_examples_run(demo, write_corpus, tmp_path, monkeypatch, capsys):
+    for name in "train", "feed":
+        whole = read_corpus(demo[0] / name)
+        write_corpus(whole.subset(set(sorted(whole.labels)[:50])), tmp_path / "demo" / name)
+    monkeypatch.chdir(tmp_path)
     research, watching = blocks("docs/python.md", "python")
     assert len(research.splitlines()) <= 10
     exec(research, {})

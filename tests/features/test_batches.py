@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor import Monitor, Writing
+from monitor.corpora.invented import invent_corpus
 from monitor.engine import score
 from monitor.features import batches as module
 from monitor.features.batches import batches
@@ -23,9 +24,11 @@ def test_batches_keep_the_order_and_both_limits(lengths, most, most_characters):
         )
 
 
-def test_the_size_of_a_block_changes_no_model(trained, invented_train, monkeypatch):
+def test_the_size_of_a_block_changes_no_model(monkeypatch):
+    corpus = invent_corpus(users=24, seed=4)
+    in_one_block = train(corpus).version
     monkeypatch.setattr(module, "BLOCK_CHARACTERS", 2000)
-    assert train(invented_train).version == trained.version
+    assert train(corpus).version == in_one_block
 
 
 @pytest.mark.parametrize("through", ["observe_many", "score"])

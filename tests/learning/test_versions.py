@@ -2,6 +2,7 @@ import json
 import random
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -31,6 +32,24 @@ def feed():
 @pytest.fixture(scope="module")
 def unseen():
     return invent_corpus(users=400, seed=6)
+
+
+@pytest.fixture(scope="module")
+def baseline(small, unseen):
+    """A model by its name here, and its figures on unseen users before any verdict."""
+    makers = {
+        "small": lambda: small,
+        "starter": ModelFile.starter,
+        "loose default": lambda: loosened(small),
+        "loose ss3": lambda: loosened(train(invent_corpus(users=40, seed=7), "ss3")),
+    }
+
+    @cache
+    def named(name):
+        model_file = makers[name]()
+        return model_file, measured(model_file, unseen)
+
+    return named
 
 
 def played(base, feed, audit_share, labels=None, delay=10):
@@ -73,9 +92,10 @@ def measured(model_file, corpus):
     }
 
 
-def test_verdicts_improve_ranking_and_risks_within_the_budget(small, feed, unseen):
+def test_verdicts_improve_ranking_and_risks_within_the_budget(baseline, feed, unseen):
+    small, before = baseline("small")
     version = ModelFile.from_bytes(played(small, feed, 1).serving.to_bytes())
-    before, after = measured(small, unseen), measured(version, unseen)
+    after = measured(version, unseen)
     assert after["auc"] > before["auc"] + 0.01
     assert after["brier"] < before["brier"]
     assert after["recall"] / after["false"] > before["recall"] / before["false"] and after["recall"] > 0.35
@@ -85,12 +105,12 @@ def test_verdicts_improve_ranking_and_risks_within_the_budget(small, feed, unsee
 
 @pytest.mark.parametrize("recipe", ["default", "ss3"])
 @pytest.mark.parametrize("verdicts", ["on every alert", "no-risk alone"])
-def test_verdicts_on_alerts_bring_a_broken_budget_back(recipe, verdicts, feed, unseen):
-    loose = loosened(train(invent_corpus(users=40, seed=7), recipe))
+def test_verdicts_on_alerts_bring_a_broken_budget_back(recipe, verdicts, baseline, feed, unseen):
+    loose, before = baseline(f"loose {recipe}")
     labels = {user: feed.labels[user] for user in alerted_users(loose, feed)}
     if verdicts == "no-risk alone":
         labels = {user: False for user, at_risk in labels.items() if not at_risk}
-    before, after = measured(loose, unseen), measured(reviewed_afterwards(loose, feed, labels), unseen)
+    after = measured(reviewed_afterwards(loose, feed, labels), unseen)
     assert before["false"] > 0.2
     assert after["false"] < 0.08
     assert after["alerted"] > 0.02
@@ -108,11 +128,11 @@ def test_the_budget_gives_way_where_most_alerts_are_confirmed():
     assert needed_lift(peaks, np.where(peaks > 0, 0.7, 1), 0.05) > 4
 
 
-def test_reviewers_who_only_dismiss_do_not_silence_a_forum():
+def test_reviewers_who_only_dismiss_do_not_silence_a_forum(trained):
     forum, unseen = (invent_corpus(users=600, seed=seed) for seed in (8, 9))
     at_risk = [user for user in forum.labels if forum.labels[user]]
     forum = forum.subset({*at_risk, *[user for user in forum.labels if not forum.labels[user]][:150]})
-    loose = loosened(train(invent_corpus(users=160, seed=1)))
+    loose = loosened(trained)
     dismissed = {user: False for user in alerted_users(loose, forum) if not forum.labels[user]}
     assert len(dismissed) >= 30
     assert measured(reviewed_afterwards(loose, forum, dismissed), unseen)["recall"] > 0.7
@@ -152,13 +172,11 @@ def test_no_risk_alone_pushes_look_alikes_down(small, feed):
     ],
     ids=["all risk", "all no-risk", "reversed", "random", "in two runs"],
 )
-def test_careless_verdicts_neither_wreck_nor_silence_nor_flood(base, small, feed, unseen, spoil):
-    model_file, chance = small if base == "small" else ModelFile.starter(), random.Random(1)
+def test_careless_verdicts_neither_wreck_nor_silence_nor_flood(base, baseline, feed, unseen, spoil):
+    (model_file, before), chance = baseline(base), random.Random(1)
     users = chance.sample(sorted(feed.labels), len(feed.labels))
     labels = {user: spoil(feed.labels[user], place, chance) for place, user in enumerate(users)}
-    before, after = (
-        measured(own, unseen) for own in (model_file, reviewed_afterwards(model_file, feed, labels))
-    )
+    after = measured(reviewed_afterwards(model_file, feed, labels), unseen)
     assert after["auc"] > before["auc"] - 0.06
     assert 0.015 < after["alerted"] < 1.5 * before["alerted"]
 
@@ -239,16 +257,18 @@ def test_replay_unlearns_a_deleted_account(small, feed):
     assert user not in replay_learning(small, some, None, 0, 1).run.delays
 
 
-def test_replay_learns_and_saves_its_last_version(run_monitor, write_corpus, small, invented_train, tmp_path):
+def test_replay_learns_and_saves_its_last_version(
+    run_monitor, call_monitor, write_corpus, small, invented_test, tmp_path
+):
     small.save(tmp_path / "small.model")
-    corpus, out = write_corpus(invented_train, tmp_path / "corpus"), tmp_path / "learned.model"
+    corpus, out = write_corpus(invented_test, tmp_path / "corpus"), tmp_path / "learned.model"
     options = ["--learn", "--verdict-delay", 5, "--audit-share", 0.5, "--out", out, "--json"]
     done = run_monitor("replay", corpus, "--model", tmp_path / "small.model", *options)
-    learned = replay_learning(small, invented_train, None, 5, 0.5)
+    learned = replay_learning(small, invented_test, None, 5, 0.5)
     assert ModelFile.load(out).version == learned.last.version != small.version
-    assert learned.run.delays != replay(small, invented_train, ["budget@0.05"])[0].delays
+    assert learned.run.delays != replay(small, invented_test, ["budget@0.05"])[0].delays
     assert json.loads(done.stdout)
     assert (
         "go with --learn"
-        in run_monitor("replay", corpus, "--model", "starter", "--out", out, ok=False).stderr
+        in call_monitor("replay", corpus, "--model", "starter", "--out", out, ok=False).stderr
     )

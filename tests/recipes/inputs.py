@@ -33,6 +33,11 @@ def corpus_of(at_risk, controls):
     return Corpus(writings, {user: number < len(at_risk) for number, user in enumerate(histories)})
 
 
+def shortened(corpus, length=20):
+    """Each user's first writings. Histories of one length make the policies much quicker to fit."""
+    return Corpus([own for history in corpus.histories().values() for own in history[:length]], corpus.labels)
+
+
 def sample_of(at_risk, controls):
     return Sample(TrainingSet(Examples.of(corpus_of(at_risk, controls)), 0, silent))
 

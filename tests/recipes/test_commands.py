@@ -13,7 +13,7 @@ from monitor.evaluation.results import evaluate
 from monitor.model_file import ModelFile
 from monitor.training import train as training
 from monitor.training.recipes import ALL_RECIPES, RECIPES, find_recipe
-from tests.recipes.inputs import corpus_of
+from tests.recipes.inputs import corpus_of, shortened
 
 MANUAL = Path(__file__).parents[2] / "docs" / "recipes.md"
 
@@ -27,6 +27,16 @@ def monitor(*arguments):
 def splits(write_corpus, small_train, invented_test, tmp_path_factory):
     folder = tmp_path_factory.mktemp("splits")
     return write_corpus(small_train, folder / "train"), write_corpus(invented_test, folder / "test")
+
+
+@pytest.fixture(scope="module")
+def short(write_corpus, small_train, invented_test, tmp_path_factory):
+    """Splits for tests that do not ask how good a model is."""
+    folder = tmp_path_factory.mktemp("short")
+    return (
+        write_corpus(shortened(small_train), folder / "train"),
+        write_corpus(shortened(invented_test), folder / "test"),
+    )
 
 
 def test_recipes_lists_all_and_the_manual_has_a_row_for_each():
@@ -54,8 +64,8 @@ def test_the_manuals_example_trains_and_replays(run_monitor, splits, tmp_path):
     assert runs["f-latency"]["F1"] > runs["alert everyone"]["F1"] + 0.1
 
 
-def test_train_says_what_the_file_and_the_state_hold(splits, tmp_path):
-    notes = monitor("train", splits[0], "--recipe", "lyr", "--out", tmp_path / "m").stderr
+def test_train_says_what_the_file_and_the_state_hold(short, tmp_path):
+    notes = monitor("train", short[0], "--recipe", "lyr", "--out", tmp_path / "m").stderr
     assert "state grows" in notes and "one training user" in notes
 
 
@@ -124,9 +134,9 @@ def test_compare_trains_once_and_ranks_what_replay_measures(splits, model_of, in
     assert list(shown["protocols"]) == ["writing", "chunk"]
 
 
-def test_compare_prints_a_table_and_writes_a_report(splits, tmp_path):
+def test_compare_prints_a_table_and_writes_a_report(short, tmp_path):
     options = ["--recipe=bow", "--against=gpl", "--policy=paper", "--rank-by=f1", "--no-quotes"]
-    shown = monitor("compare", *splits, *options, "--report", tmp_path / "r.html").stdout
+    shown = monitor("compare", *short, *options, "--report", tmp_path / "r.html").stdout
     scores = [float(line.split()[6]) for line in shown.splitlines()[3:5]]
     assert scores == sorted(scores, reverse=True) and "alert no one" in shown
     page = (tmp_path / "r.html").read_text()
@@ -136,19 +146,19 @@ def test_compare_prints_a_table_and_writes_a_report(splits, tmp_path):
     assert "rule decides, not the risk" in page and "Black:" not in page
 
 
-def test_a_report_on_many_runs_lists_all_and_colours_the_first(splits, tmp_path, monkeypatch):
+def test_a_report_on_many_runs_lists_all_and_colours_the_first(short, tmp_path, monkeypatch):
     monkeypatch.setattr("monitor.evaluation.report.drawing.MOST_RUNS_COLOURED", 1)
     protocols = ["--protocol=chunk", "--protocol=writing"]
-    monitor("compare", *splits, "--recipe=ss3", *protocols, "--report", tmp_path / "r.html")
+    monitor("compare", *short, "--recipe=ss3", *protocols, "--report", tmp_path / "r.html")
     for protocol in ("chunk", "writing"):
         _, table, _, lines, *_ = (tmp_path / f"r-{protocol}.html").read_text().split("<h2>")
         assert table.count("ss3 ") == 2 and "#0072b2" in lines and "#d55e00" not in lines
 
 
-def test_compare_warns_of_shared_users_and_goes_on_past_a_recipe_that_cannot_learn(splits, tmp_path):
+def test_compare_warns_of_shared_users_and_goes_on_past_a_recipe_that_cannot_learn(short, tmp_path):
     (tmp_path / "own.dic").write_text("%\n1\tnever\n%\nzzzz\t1\n")
     liwc = f"--recipe=liwc:dictionary={tmp_path}/own.dic"
-    shown = monitor("compare", splits[0], splits[0], liwc, "--recipe=ss3")
+    shown = monitor("compare", short[0], short[0], liwc, "--recipe=ss3")
     assert "shares 80 users" in shown.stderr and "own.dic is left out" in shown.stderr
     assert "ss3 paper" in shown.stdout
 
@@ -170,6 +180,6 @@ def test_compare_names_the_recipe_that_a_caution_is_about(splits, tmp_path):
         (["--report=nowhere/r.html"], "does not exist"),
     ],
 )
-def test_compare_refuses(options, cause, splits):
+def test_compare_refuses(options, cause, short):
     with pytest.raises(MonitorError, match=cause):
-        monitor("compare", *splits, *options)
+        monitor("compare", *short, *options)

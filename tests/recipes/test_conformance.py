@@ -26,7 +26,7 @@ from monitor.policies.rules import NEVER
 from monitor.service.store.inspection import stored_alerts
 from monitor.training.recipes import RECIPES
 from monitor.training.train import train
-from tests.recipes.inputs import corpus_of, tiny
+from tests.recipes.inputs import corpus_of, shortened, tiny
 from tests.service.harness import assert_store_equals_replay, save, serve_input
 from tests.strategies import feeds
 
@@ -44,7 +44,7 @@ def test_the_shipped_checks_pass(recipe, model_of, invented_test):
 def test_the_file_holds_no_pickle_no_id_and_no_word_of_few_users(recipe, small_train):
     users = sorted(small_train.labels, key=small_train.labels.get)
     kept = {*users[:10], *users[-10:]}
-    writings = [writing for writing in small_train.writings if writing.user in kept]
+    writings = [writing for writing in shortened(small_train).writings if writing.user in kept]
     writings += [Writing(user=user, text="zqxjk zqxjk zqxjk") for user in users[-4:]]
     corpus = Corpus(writings, small_train.labels)
     data = train(corpus, tiny(recipe)).to_bytes()

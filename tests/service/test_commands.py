@@ -1,4 +1,4 @@
-"""The commands as people run them, each in a process of its own."""
+"""The commands as people run them, with `serve` in a process of its own."""
 
 import json
 import os
@@ -49,7 +49,9 @@ def test_publish_and_serve_give_exactly_replays_alerts(
     assert 0 < len(replayed) < len(decisions)
 
 
-def test_serve_on_stdin_then_alerts_explain_and_rejects(run_monitor, trained, model_path, writings, tmp_path):
+def test_serve_on_stdin_then_alerts_explain_and_rejects(
+    run_monitor, call_monitor, trained, model_path, writings, tmp_path, monkeypatch
+):
     config = tmp_path / "monitor.toml"
     config.write_text(f"model = '{model_path}'\npolicy = 'erde@50'\n")
     feed = (lines(writings) + b"junk\n").decode()
@@ -59,15 +61,15 @@ def test_serve_on_stdin_then_alerts_explain_and_rejects(run_monitor, trained, mo
     assert "MONITOR_STORE" in mistyped.stderr
     expected = list(trained.engine("erde@50").step({}, writings).alerts.values())
 
-    listed = run_monitor("alerts", "--json", cwd=tmp_path).stdout.splitlines()
+    listed = call_monitor("alerts", "--json", cwd=tmp_path).stdout.splitlines()
     assert comparable(map(Alert.model_validate_json, listed)) == comparable(expected)
-    env = {"MONITOR_STORE": f"sqlite:///{tmp_path}/monitor.db"}
-    shown = run_monitor("explain", expected[0].user, env=env).stdout
+    monkeypatch.setenv("MONITOR_STORE", f"sqlite:///{tmp_path}/monitor.db")
+    shown = call_monitor("explain", expected[0].user).stdout
     assert f"Alerted at k = {expected[0].k}:" in shown
     assert re.search(r"^term +weight\n\S+", shown, re.MULTILINE)
-    reject = json.loads(run_monitor("rejects", "--json", env=env).stdout)
+    reject = json.loads(call_monitor("rejects", "--json").stdout)
     assert (reject["offset"], reject["reason"]) == (len(writings) + 1, "not_json")
-    assert "nothing is stored" in run_monitor("explain", "nobody", env=env, ok=False).stderr
+    assert "nothing is stored" in call_monitor("explain", "nobody", ok=False).stderr
 
 
 def test_a_user_id_cannot_drive_the_terminal(call_monitor, trained, alerted, sqlite_url, tmp_path):
