@@ -164,5 +164,6 @@ def paced(rig, records, rate):
                 delays.append(
                     time.monotonic() - started - int(orjson.loads(message.value())["writing_id"]) / rate
                 )
+        producer.flush()
         reader.close()
     return delays

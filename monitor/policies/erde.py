@@ -83,8 +83,10 @@ class ErdePolicy:
             if at:
                 best, step = np.maximum(alerting, waiting), steps[at - 1]
                 # Calibrated log-odds drift by half their variance: up for users at risk, down for controls.
+                # `interp` is quickest on ascending points, so each row has one node and the whole grid.
                 up, down = (
-                    np.interp(grid[:, None] + drift + math.sqrt(step) * _NODES, grid, best) @ _NODE_WEIGHTS
+                    np.interp(grid + drift + math.sqrt(step) * _NODES[:, None], grid, best).T.copy()
+                    @ _NODE_WEIGHTS
                     for drift in (step / 2, -step / 2)
                 )
                 waiting = (
