@@ -16,6 +16,7 @@ from monitor.acute.words import MASKED, OTHER_WORD, Hashes, hash_words
 from monitor.arguments import as_path
 from monitor.features.characters import normalise
 from monitor.features.lines import LineFinder
+from monitor.features.tokenizer import full_texts
 from monitor.messages import Writing
 
 # A block's characters fit in the processor's cache.
@@ -62,8 +63,7 @@ class Screen:
         """What was heard, by the position of its writing."""
         heard = {}
         for start in range(0, len(writings), _BLOCK):
-            block = writings[start : start + _BLOCK]
-            texts = [f"{each.title}\n{each.text}" if each.title else each.text for each in block]
+            texts = full_texts(writings[start : start + _BLOCK])
             # Many feeds leave HTML entities in, as in "don&#39;t".
             texts = [normalise(text) if "&" in text else text for text in texts]
             hashes = hash_words(texts)

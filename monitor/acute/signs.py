@@ -77,7 +77,7 @@ def signs(sections: Sections, grammar: Grammar) -> Iterator[Sign]:
             yield Sign(Heard(concern, name), language, grammar, statements, contexts)
 
 
-def options(longest: bool = True) -> Any:
+def options() -> Any:
     chosen = re2.Options()
-    chosen.longest_match, chosen.log_errors, chosen.max_mem = longest, False, 64 << 20
+    chosen.longest_match, chosen.log_errors, chosen.max_mem = True, False, 64 << 20
     return chosen

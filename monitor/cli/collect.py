@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monitor.cli.corpus_options import Fields, field_mapping
+from monitor.cli.options import Host, Port
 from monitor.cli.service_options import Config, Kafka, WritingsTopic, settings_from
 from monitor.errors import MonitorError
 
@@ -140,13 +141,8 @@ def mastodon(
 def http(
     out: Out = None,
     kafka: Kafka = None,
-    host: Annotated[str, typer.Option("--host", metavar="HOST", help="Where to listen.")] = LOOPBACK,
-    port: Annotated[
-        int,
-        typer.Option(
-            "--port", metavar="PORT", min=0, max=65535, help="The port to listen on, or 0 for any free one."
-        ),
-    ] = 8464,
+    host: Host = LOOPBACK,
+    port: Port = 8464,
     secret_file: Annotated[
         Path | None,
         typer.Option(

@@ -9,7 +9,7 @@ import typer
 
 from monitor.cli.corpus_options import CorpusPath, Fields, PlatformName, TruthPath, open_corpus
 from monitor.cli.measure_options import Deadlines, Format, check_format
-from monitor.cli.options import AsJson, TrustCode
+from monitor.cli.options import AsJson, Host, Port, TrustCode
 from monitor.cli.outputs import check_outputs
 from monitor.cli.terminal import note, progress_bars
 from monitor.errors import MonitorError
@@ -92,13 +92,8 @@ def lab_server(
     runs: Annotated[
         int, typer.Option(metavar="N", min=1, max=MOST_RUNS, help="How many runs must post in each round.")
     ] = MOST_RUNS,
-    host: Annotated[str, typer.Option("--host", metavar="HOST", help="Where to listen.")] = "127.0.0.1",
-    port: Annotated[
-        int,
-        typer.Option(
-            "--port", metavar="PORT", min=0, max=65535, help="The port to listen on, or 0 for any free one."
-        ),
-    ] = 8090,
+    host: Host = "127.0.0.1",
+    port: Port = 8090,
     decisions: Annotated[
         Path | None,
         typer.Option(

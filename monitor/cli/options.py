@@ -56,3 +56,11 @@ Acute = Annotated[
         help="A file of phrases for the acute screen, or off. [default: the built-in phrases]",
     ),
 ]
+
+Host = Annotated[str, typer.Option("--host", metavar="HOST", help="Where to listen.")]
+Port = Annotated[
+    int,
+    typer.Option(
+        "--port", metavar="PORT", min=0, max=65535, help="The port to listen on, or 0 for any free one."
+    ),
+]

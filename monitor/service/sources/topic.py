@@ -268,10 +268,8 @@ class _Session:
             )
             # The last poll does not wait. It asks for the next batch, which the broker gathers meanwhile.
             left_ms = max(math.ceil((ends_at - time.monotonic()) * 1000), 0)
-            polled, is_last = (
-                self._poll(min(left_ms, 50 if behind else IDLE_POLL_MS), enough - count),
-                not left_ms,
-            )
+            is_last = not left_ms
+            polled = self._poll(min(left_ms, 50 if behind else IDLE_POLL_MS), enough - count)
         if gathered:
             self._gathered_at = time.monotonic()
         return gathered
