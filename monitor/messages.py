@@ -15,6 +15,7 @@ from pydantic import (
     ConfigDict,
     Field,
     FiniteFloat,
+    NaiveDatetime,
     StringConstraints,
     TypeAdapter,
     ValidationError,
@@ -35,6 +36,10 @@ _WEB_LINK = re.compile(r'https?://[^ "<>]+', re.IGNORECASE | re.ASCII)
 SPACES = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 _LARGEST_EXACT_FLOAT = 2**53
+# Eight digits with a year at either end, and perhaps a clock time. With an hour alone it is a Unix time too.
+_DIGIT_DATE = re.compile(
+    r"\s*((?:19|20)\d\d[0-3]\d[0-3]\d|[0-3]?\d[0-3]\d(?:19|20)\d\d)(?:(\d{4})|(\d{6})\.?(\d{3})?)?(?:\.0)?\s*"
+)
 
 
 def _whole(name: Any) -> Any:
@@ -52,6 +57,14 @@ def _one_person(user: str) -> str:
     if user.lower().lstrip("/").removeprefix("u/") in ("[deleted]", "[removed]"):
         raise PydanticCustomError("deleted_user", "A deleted account's placeholder names no one person")
     return user
+
+
+def _digit_date(time: Any) -> Any:
+    """20240131 is a date, which pydantic would take for a moment in 1970. 31012024 is refused."""
+    if not (isinstance(time, str | int | float) and (found := _DIGIT_DATE.fullmatch(str(time)))):
+        return time
+    date, minutes, seconds, milliseconds = found.groups("")
+    return datetime.fromisoformat(f"{date}T{seconds or minutes:0<6}.{milliseconds or 0}")
 
 
 def _aware(time: datetime) -> datetime:
@@ -85,9 +98,11 @@ WritingId = Annotated[
     | Annotated[_Id | None, BeforeValidator(_whole), AfterValidator(lambda name: name or None)],
     _IN_TURN,
 ]
+# As a Unix time, a date in bare digits lies outside the first type's years.
 Time = Annotated[
-    Annotated[AwareDatetime, Field(gt=datetime(1000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))]
-    | Annotated[datetime, AfterValidator(_aware)],
+    Annotated[AwareDatetime, Field(gt=datetime(1980, 1, 1, tzinfo=UTC), lt=datetime(2200, 1, 1, tzinfo=UTC))]
+    | Annotated[NaiveDatetime, AfterValidator(_aware)]
+    | Annotated[datetime, AfterValidator(_aware), BeforeValidator(_digit_date)],
     _IN_TURN,
 ]
 

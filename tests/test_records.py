@@ -107,6 +107,30 @@ def test_times(time):
     assert parse({"user": "a", "text": "b", "time": time}).time == MOMENT
 
 
+@pytest.mark.parametrize("spell", [int, str, " {} ".format, "{}.0".format])
+@pytest.mark.parametrize("year", [1999, 2024])
+@pytest.mark.parametrize(
+    ("digits", "clock"),
+    [("", ()), ("0930", (9, 30)), ("093005", (9, 30, 5)), ("093005250", (9, 30, 5, 250_000))],
+)
+def test_a_date_in_bare_digits_is_no_unix_time(spell, year, digits, clock):
+    record = {"user": "a", "text": "b", "time": spell(f"{year}0131{digits}")}
+    moment = datetime(year, 1, 31, *clock, tzinfo=UTC)
+    assert parse(record).time == parse(record | {"likes": 1}).time == Writing(**record).time == moment
+    [taken] = RecordParser().take_plain([json.dumps(record).encode()])
+    assert (taken if isinstance(taken, Writing) else parse(taken)).time == moment
+
+
+@pytest.mark.parametrize("date", [20240305, "20240305", 20240305.0])
+def test_a_clock_is_joined_to_a_date_in_bare_digits(date):
+    assert parse({"user": "a", "text": "b", "date": date, "time": "10:00"}).time == MOMENT
+
+
+@pytest.mark.parametrize("seconds", [0, 231 * 86_400, 1709632800, 2024013109])
+def test_other_numbers_are_unix_times(seconds):
+    assert parse({"user": "a", "text": "b", "time": seconds}).time.timestamp() == seconds
+
+
 @pytest.mark.parametrize("time", ["13/03/2024", "3/13/24 12:00 AM", "13-03-2024", "13.3.24"])
 def test_a_date_with_its_year_last_is_read_if_it_has_one_reading(time):
     assert parse({"user": "a", "text": "b", "time": time}).time == datetime(2024, 3, 13, tzinfo=UTC)
@@ -124,6 +148,7 @@ def test_a_date_with_its_year_last_is_read_if_it_has_one_reading(time):
             "5 March",
             "2024-03-05 10:00 IST",
         ),
+        *(20240231, "20243101", 20240131250000, 31012024, "01312024", 1312024, 31012024093005),
         *("0001-01-01T00:00:00+05:00", "9" * 5000, 10**400, ["2024"], {"a": 1}),
     ],
     ids=lambda time: str(time)[:25],

@@ -141,5 +141,12 @@ def _with_clock_joined(times: list[Any]) -> list[Any]:
         clock = str(timedelta(seconds=min(round(float(clock.replace(",", ".")) * 86_400), 86_399))).zfill(8)
     elif not _CLOCK.match(clock):
         return times
-    dates = [own for own in others if isinstance(own, str) and not (_CLOCK.search(own) or own.isdecimal())]
-    return [own for own in others if own not in dates] + [f"{date} {clock}" for date in dates]
+    joined = [f"{str(date).removesuffix('.0')} {clock}" for date in others if _is_date(date)]
+    return [own for own in others if not _is_date(own)] + joined
+
+
+def _is_date(time: Any) -> bool:
+    """Whether it is a date with no clock time."""
+    if (digits := str(time).removesuffix(".0")).isdecimal():
+        return len(digits) == len("YYYYMMDD")
+    return isinstance(time, str) and not _CLOCK.search(time)

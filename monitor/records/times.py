@@ -11,8 +11,6 @@ from pydantic import TypeAdapter
 from monitor.messages import Time
 
 _LONGEST_TIME = 100
-# Beyond this, a count of milliseconds would lie after the year 2600.
-_MOST_MILLISECONDS = 2e13
 # With dots the day comes first everywhere. With these marks, that depends on the country.
 _YEAR_LAST = re.compile(r"(?<![\d/:-])(\d\d?)[/-](\d\d?)[/-]\d\d(?:\d\d)?(?![\d/])")
 _DOTTED = re.compile(r"(?<![\d.:])\d\d?\.\d\d?\.\d\d")
@@ -53,11 +51,11 @@ def day_orders(time: Any) -> set[bool]:
 
 
 def coarsened(number: float) -> float:
-    """Microseconds or nanoseconds as milliseconds, which pydantic reads. A smaller number stays as it is."""
-    for _ in ("microseconds", "nanoseconds"):
-        if number > _MOST_MILLISECONDS:
-            number /= 1000
-    return number
+    """Microseconds or nanoseconds as milliseconds, which pydantic reads. Any other number stays as it is."""
+    # A number of 14 or 17 digits is a date with a clock time, such as 20240131093005.
+    if number >= 1e17:
+        return number / 1e6
+    return number / 1e3 if 1e14 <= number < 1e16 else number
 
 
 def _respelled(time: Any, day_first: bool | None) -> float | datetime | None:
