@@ -87,7 +87,9 @@ class Engine:
             threshold = self.threshold(k)
         else:
             row = Scores(np.array([k]), np.array([risk]), np.array([informative]), None, signals)
-            row, (recent_risks,) = with_recent_risks(row, np.arange(2), [state.recent_risks], self._window)
+            row, (recent_risks,) = with_recent_risks(
+                row, np.arange(2), [state.recent_risks], self._window, self.policy
+            )
             threshold = self.policy.thresholds(row).item()
         kept = to_keep_one(digest, fingerprint, weight)
         state = state.after((scored,), (weight,), kept, evidence, risk, recent_risks)
@@ -129,6 +131,7 @@ class Engine:
             bounds,
             [own.recent_risks for own in states],
             self._window,
+            self.policy,
         )
         kept = to_keep(checked.digests, checked.fingerprints, np.asarray(weight, np.float64), bounds)
         weights, risks = weight.tolist(), risk[bounds[1:] - 1].tolist()

@@ -54,7 +54,9 @@ class Trajectories:
         return np.maximum.reduceat(np.where(self.scores.informative, above, -MOST_LOG_ODDS), self.bounds[:-1])
 
     def scores_for(self, policy: Policy) -> Scores:
-        return with_recent_risks(self.scores, self.bounds, [b""] * len(self.users), window_of(policy))[0]
+        return with_recent_risks(
+            self.scores, self.bounds, [b""] * len(self.users), window_of(policy), policy
+        )[0]
 
     def thresholds(self, policy: Policy) -> Floats:
         thresholds = policy.thresholds(self.scores_for(policy))

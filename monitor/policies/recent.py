@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from monitor.arrays import Ints
+from monitor.arrays import Floats, Ints
 from monitor.errors import MonitorError
 from monitor.policies.base import Policy, Scores
 
@@ -29,7 +29,7 @@ def checked(policy: object) -> Policy:
 
 
 def with_recent_risks(
-    scores: Scores, bounds: Ints, earlier: Sequence[bytes], window: int
+    scores: Scores, bounds: Ints, earlier: Sequence[bytes], window: int, policy: Policy | None = None
 ) -> tuple[Scores, list[bytes]]:
     """The scores with `recent` filled in, and for each user what to give as `earlier` the next time.
 
@@ -45,7 +45,18 @@ def with_recent_risks(
     padding = _NO_RISK * window
     carried = np.frombuffer(b"".join((padding + own)[-len(padding) :] for own in earlier))
     so_far = np.concatenate([[0], np.cumsum(scores.informative)])
-    series = np.insert(scores.risk[scores.informative], so_far[bounds[:-1]].repeat(window), carried)
+    series = np.insert(
+        _to_remember(scores, policy)[scores.informative], so_far[bounds[:-1]].repeat(window), carried
+    )
     windows, starts = sliding_window_view(series, window), np.arange(len(earlier)) * window
     recent = windows[starts.repeat(np.diff(bounds)) + so_far[1:]]
     return scores._replace(recent=recent), [own.tobytes() for own in windows[starts + so_far[bounds[1:]]]]
+
+
+def _to_remember(scores: Scores, policy: Policy | None) -> Floats:
+    """A paper's rule reads signals, which are not kept. So a risk at which it did not fire is kept as NaN."""
+    while inner := getattr(policy, "policy", None):
+        policy = inner
+    if policy and getattr(policy, "reads_signals", False):
+        return np.where(scores.risk >= policy.thresholds(scores), scores.risk, np.nan)
+    return scores.risk

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.arrays import Floats
+from monitor.arrays import Bools, Floats
 from monitor.errors import MonitorError
 from monitor.policies.base import Policy, Scores
 from monitor.policies.recent import window_of
@@ -65,7 +65,7 @@ class MinimumDelay:
         return window_of(self.policy)
 
     def thresholds(self, scores: Scores) -> Floats:
-        return np.where(scores.k < self.k, NOT_YET, self.policy.thresholds(scores))
+        return _held_back(self.policy.thresholds(scores), scores.k < self.k)
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,13 @@ class Consecutive:
         # Oldest first, so that the loop ends with the present risk's threshold.
         for end in range(self.window - self.n + 1, self.window + 1):
             risk, recent = scores.recent[:, end - 1], scores.recent[:, end - width : end]
-            thresholds = np.where(
-                accepted, self.policy.thresholds(scores._replace(risk=risk, recent=recent)), NOT_YET
+            thresholds = _held_back(
+                self.policy.thresholds(scores._replace(risk=risk, recent=recent)), ~accepted
             )
             accepted = risk >= thresholds
         return thresholds
+
+
+def _held_back(thresholds: Floats, waits: Bools) -> Floats:
+    """Only an alert waits. A decision of "no risk" stands."""
+    return np.where(waits & (thresholds != NEVER), NOT_YET, thresholds)

@@ -128,6 +128,7 @@ class PaperPolicy:
     rule: Rule
     horizon: int
     name: str = "paper"
+    reads_signals = True
 
     def thresholds(self, scores: Scores) -> Floats:
         if scores.signals is None:
