@@ -161,31 +161,48 @@ def redacted(alert: Alert, deleted: Deleted) -> Alert:
     return alert.model_copy(update={"evidence": left, **trigger})
 
 
+def as_counted(history: Sequence[Writing]) -> list[Writing]:
+    """Those of one user's records that count in k. An edit does, and so does a writing deleted later."""
+    return [writing for writing, _ in _counted_and_deleted(history)[0]]
+
+
 def as_it_stands(history: Sequence[Writing]) -> list[Writing]:
     """One user's whole history, less repeats and what was deleted. An edit takes its writing's place."""
-    nothing_seen = UserState()
+    versions, deleted = _counted_and_deleted(history)
     standing: dict[int, Writing] = {}
-    seen, deleted, account_deleted_at = set[int](), set[str | None](), -math.inf
     # For each id, the fingerprints of the writings that have it, by their places in the history.
     with_id: dict[str, dict[int, int]] = {}
-    for place, writing in enumerate(history):
+    for place, (writing, fingerprint) in enumerate(versions):
+        if not writing.id:
+            standing[place] = writing
+        elif writing.id not in deleted:
+            others = with_id.setdefault(writing.id, {})
+            latest = islice(reversed(others.items()), MOST_FINGERPRINTS)
+            first = next((at for at, own in latest if _is_version(own, fingerprint, writing)), place)
+            standing[first], others[first] = writing, fingerprint
+    return list(standing.values())
+
+
+def _counted_and_deleted(history: Sequence[Writing]) -> tuple[list[tuple[Writing, int]], set[str | None]]:
+    """The writings that count, each with its fingerprint if it has an id, and the ids that were deleted."""
+    nothing_seen = UserState()
+    versions: list[tuple[Writing, int]] = []
+    seen, deleted, account_deleted_at = set[int](), set[str | None](), -math.inf
+    for writing in history:
         if writing.time and writing.time.timestamp() <= account_deleted_at:
             continue
         if writing.action == "delete-account":
             if (name := _undated_name(writing)) and name in deleted:
                 continue
             deleted.add(name)
-            standing, with_id = {}, {}
+            versions = []
             account_deleted_at = writing.time.timestamp() if writing.time else account_deleted_at
         elif writing.action == "delete":
             deleted.add(writing.id)
         elif not writing.id:
-            standing[place] = writing
-        elif (checked := check_one(nothing_seen, writing))[2] not in seen:
+            versions.append((writing, 0))
+        elif writing.id not in deleted and (checked := check_one(nothing_seen, writing))[2] not in seen:
             _, _, digest, fingerprint = checked
             seen.add(digest)
-            others = with_id.setdefault(writing.id, {})
-            latest = islice(reversed(others.items()), MOST_FINGERPRINTS)
-            first = next((at for at, own in latest if _is_version(own, fingerprint, writing)), place)
-            standing[first], others[first] = writing, fingerprint
-    return [own for own in standing.values() if not (own.id and own.id in deleted)]
+            versions.append((writing, fingerprint))
+    return versions, deleted

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, FiniteFloat
 
-from monitor.changes import as_it_stands
+from monitor.changes import as_counted
 from monitor.corpora.corpus import Corpus
 from monitor.corpora.entries import counted
 from monitor.errors import MonitorError
@@ -24,8 +24,13 @@ class Decision(BaseModel):
 
 class Rehearsal:
     def __init__(self, corpus: Corpus, runs: int) -> None:
-        standing = {user: as_it_stands(history) for user, history in corpus.histories().items()}
-        self.histories = {user: history for user, history in standing.items() if history}
+        counting = {user: as_counted(history) for user, history in corpus.histories().items()}
+        self.histories = {user: history for user, history in counting.items() if history}
+        self._with_repeated_ids = {
+            user
+            for user, history in self.histories.items()
+            if len(ids := [own.id for own in history if own.id]) > len(set(ids))
+        }
         self.rounds = max(map(len, self.histories.values()), default=0)
         self.number = 0
         self.delays: list[dict[str, int]] = [{} for _ in range(runs)]
@@ -41,7 +46,13 @@ class Rehearsal:
     def items(self, task: Task) -> list[Record]:
         item = _as_writing if task == "writings" else _as_discussion
         due = (history[self.number] for history in self.histories.values() if self.number < len(history))
-        return [item(writing, self.number) for writing in due]
+        return [item(writing, self.number) | self._beyond_protocol(writing) for writing in due]
+
+    def _beyond_protocol(self, writing: Writing) -> Record:
+        """The lab has no edits, and garbles entities. This tells the client to take a writing as it is."""
+        if writing.user in self._with_repeated_ids or ";" in f"{writing.title}{writing.text}":
+            return {"verbatim": True, "edit": writing.action == "edit"}
+        return {}
 
     def submit(self, run: int, decisions: list[Decision]) -> None:
         """A run may post again within a round. Its first 1 for a user is final."""

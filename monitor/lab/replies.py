@@ -81,7 +81,7 @@ class Roster:
                 self.nicks[user] = nick
             elif user not in self.nicks:
                 self.oddities["a user who was not in the first round, so kept but not answered for"] += 1
-            found.append(self._writing(user, _values(item)))
+            found.append(self._writing(user, item))
         return found
 
     def _new_user(self, nick: Any) -> str:
@@ -95,8 +95,12 @@ class Roster:
         self._users[str(nick)] = user
         return user
 
-    def _writing(self, user: str, values: Record) -> Writing:
-        text, title = _mended(_string(values["text"])), _mended(_string(values["title"]))
+    def _writing(self, user: str, item: Record) -> Writing:
+        # Only `monitor lab-server` marks an item so, where its corpus needs no repair.
+        values, is_verbatim = _values(item), item.get("verbatim") is True
+        text, title = _string(values["text"]), _string(values["title"])
+        if not is_verbatim:
+            text, title = _mended(text), _mended(title)
         # A corpus's reader would take this for a retweet, and leave it out.
         text = f" {text}" if text.startswith(RETWEET_MARK) else text
         # The rounds are the order. A corpus is sorted by time, so a time that goes back is left out.
@@ -109,7 +113,10 @@ class Roster:
         own_id = _string(values["id"]).replace("\0", "").strip()[:MAX_ID_LENGTH]
         is_new = (key := hash((user, own_id))) not in self._ids
         self._ids.add(key)
-        writing = Writing(user=user, text=text, title=title or None, id=own_id if is_new else None, time=time)
+        kept_id = own_id if is_new or is_verbatim else None
+        writing = Writing(user=user, text=text, title=title or None, id=kept_id, time=time)
+        if is_verbatim and item.get("edit"):
+            writing.action = "edit"
         if len(text) + len(title) > _LONGEST_PART and len(to_record(writing)) > MAX_RECORD_BYTES:
             self.oddities["too long a text, so cut"] += 1
             return replace(writing, text=text[:_LONGEST_PART], title=title[:_LONGEST_PART] or None)

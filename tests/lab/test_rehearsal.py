@@ -17,9 +17,11 @@ from monitor.evaluation.ranking import rankings
 from monitor.evaluation.replay import replay
 from monitor.evaluation.results import evaluate
 from monitor.evaluation.run_files import write_decisions
-from monitor.lab.rehearsal import Rehearsal
+from monitor.lab.rehearsal import Decision, Rehearsal
 from monitor.lab.replies import Roster
+from monitor.lab.runs import EnteredRun
 from monitor.lab.server import lab_app
+from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from tests.rig.local_lab import TOKEN
 
@@ -80,6 +82,36 @@ def test_five_runs_killed_three_times_decide_as_replay_does(
     call_monitor(
         "train", store, "--truth", folder / "risk_golden_truth.txt", "--out", tmp_path / "again.model"
     )
+
+
+@pytest.mark.parametrize("task", ["writings", "discussions"])
+def test_edits_deletions_and_broken_entities_count_as_in_replay(task):
+    low, starter = "I feel hopeless and worthless.", ModelFile.starter()
+    records = {
+        "edits": [("1", "Tea."), ("1", low, "edit"), ("1", f"{low} Sigh.", "edit"), ("2", "I cry.")],
+        "resends": [("1", f"{low} It rains."), ("1", f"{low} It pours."), ("1", f"{low} It pours.")],
+        "deletes": [("1", low), ("1", "", "delete"), ("2", "", "delete"), ("2", low), ("3", "Tea.")],
+        "leaves": [("1", low), ("9", "", "delete-account"), ("2", "Tea.")],
+        "garbles": [("1", "I don #39;t want to be alive.")],
+    }
+    writings = [
+        Writing(user=user, **dict(zip(("id", "text", "action"), own, strict=False)))
+        for user, history in records.items()
+        for own in history
+    ]
+    corpus = Corpus(writings, dict.fromkeys(records, True))
+    rehearsal, roster, run = Rehearsal(corpus, runs=1), Roster(), EnteredRun(starter, "fixed@0.5")
+    risks = {user: [] for user in records}
+    while not rehearsal.has_ended:
+        run.observe(released := roster.writings(rehearsal.items(task)), {})
+        decisions = {own["nick"]: Decision(**own) for own in run.decisions(roster.nicks)}
+        for writing in released:
+            risks[writing.user].append(decisions[writing.user].score)
+        rehearsal.submit(0, list(decisions.values()))
+    (replayed,) = replay(starter, corpus, ["fixed@0.5"])
+    traced = replayed.trajectories
+    assert [risk for user in traced.users for risk in risks[user]] == traced.scores.risk.tolist()
+    assert rehearsal.delays[0] == {user: k for user, k in replayed.delays.items() if k}
 
 
 def test_the_server_keeps_to_the_protocol(short):
