@@ -206,7 +206,7 @@ def print_pages(header: Sequence[str], pages: Iterable[Sequence[Sequence[str]]],
     for page in filter(None, pages):
         lines = [] if widths else [header]
         lines += [row if "".join(row).isprintable() else list(map(printable, row)) for row in page]
-        needed = [min(40, max(map(len, column))) for column in zip(*lines, strict=True)]
+        needed = [min(48, max(map(len, column))) for column in zip(*lines, strict=True)]
         widths = list(map(max, needed, widths or needed))
         layout = "  ".join(f"%-{width}s" for width in widths)
         print("\n".join([(layout % tuple(line)).rstrip() for line in lines]), flush=True)
