@@ -12,6 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from pydantic import SecretStr
 
+from monitor.collectors.base import UNKNOWN_AUTHOR
 from monitor.collectors.bodies import read_body
 from monitor.collectors.collector import Collector
 from monitor.collectors.posted import Posted, Webhooks, read_json
@@ -43,6 +44,7 @@ class Receiver:
     ) -> None:
         self._collector, self._secret, self._rate = collector, secret.get_secret_value().encode(), rate
         self._parser, self._webhooks = parser, Webhooks(categories)
+        parser.authors.stand_in = UNKNOWN_AUTHOR
         self._turn = threading.Lock()
         self._paid_until = -math.inf
         """When the records taken so far would all have come, at `rate`."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
-from monitor.collectors.base import Record
+from monitor.collectors.base import UNKNOWN_AUTHOR, Record
 from monitor.service.kafka.clients import REQUEST_SECONDS, Cluster, discard
 from monitor.service.kafka.topics import Topics
 from monitor.service.settings import Settings
@@ -25,7 +25,12 @@ class TopicOutput:
         with self._cluster.plain_errors():
             producer, self._producer = self._producer or self._connect(), None
             try:
-                sent = [producer.send(topic, value, user and user.encode()) for user, value in records]
+                sent = [
+                    producer.send(topic, value, user and user.encode(), partition=partition)
+                    for user, value in records
+                    # Only the worker that has read the deleted writing can tell its author.
+                    for partition in (producer.partitions_for(topic) if user == UNKNOWN_AUTHOR else [None])
+                ]
                 producer.flush(DELIVERY_SECONDS + 1)
                 for each in sent:
                     each.get(1)

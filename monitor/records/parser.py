@@ -10,6 +10,7 @@ from monitor.errors import MonitorError
 from monitor.messages import DELETIONS, Writing
 from monitor.platforms import bluesky, mastodon, x
 from monitor.platforms.base import NO_ONE, Record
+from monitor.records.authors import Authors
 from monitor.records.checks import BLEMISHES, SURELY_SMALL, checked, own_action, plain_writing
 from monitor.records.faults import BadRecord
 from monitor.records.fields import Fields, Keys, Sources, first_filled
@@ -51,6 +52,7 @@ class RecordParser:
         if platform is None and "text" in self._fields.paths:
             platform = NO_PLATFORM
         self._platforms = Recogniser(platform)
+        self.authors = Authors(self.read_raw)
         self._remarks = (
             Remarks(log.info, log.warning) if notes is None else Remarks(notes.append, notes.append)
         )
@@ -185,7 +187,7 @@ class RecordParser:
         found = [
             checked(values, self.day_first, self.on_blemish)
             for values in merged
-            if self._platforms.attribute(claim.platform, values)
+            if self.authors.attribute(claim.platform, values)
         ]
         # An API's page has the newest first, and the service sorts nothing.
         return _in_time_order(found) if len(found) > 1 else found

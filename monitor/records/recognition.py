@@ -1,16 +1,14 @@
-"""Finding the platform whose record this is, and the author of a deletion that names none."""
+"""Finding the platform whose record this is."""
 
 import re
-from collections import OrderedDict
 from typing import NamedTuple
 
 from monitor.errors import MonitorError
 from monitor.platforms import PLATFORMS
-from monitor.platforms.base import NO_ONE, Platform, Reader, Record, attempt
+from monitor.platforms.base import Platform, Reader, Record, attempt
 from monitor.records.fields import Keys, cached_by_keys, plain_name
 
 NO_PLATFORM = "none"
-REMEMBERED_AUTHORS = 100_000
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\s-]+")
 _SHAPES_KEYS = {
@@ -39,7 +37,6 @@ class Recogniser:
         self._is_named = name is not None
         self._platforms = [platform for platform in PLATFORMS.values() if name in (None, platform.name)]
         self._candidates = cached_by_keys(self._find_candidates)
-        self._authors: OrderedDict[tuple[str, str], str] = OrderedDict()
 
     def read(self, record: Record, keys: Keys, is_writing: bool) -> Claim | None:
         """None if no platform claims the record. One that `is_writing` by the usual names is no envelope."""
@@ -55,19 +52,6 @@ class Recogniser:
     def fits(self, keys: Keys) -> bool:
         """Whether a platform's posts have these keys. One key alone shows too little."""
         return any(_fits(platform.post, _snake_case(keys), least=2) for platform in self._platforms)
-
-    def attribute(self, platform: Platform, values: Record) -> bool:
-        """Remember a writing's author, or give one to its deletion. False if that author is unknown."""
-        key = platform.name, str(values.get("id"))
-        if values.get("action") == "delete" and values.get("user") in (None, "", NO_ONE):
-            values["user"] = self._authors.get(key) or values.get("user") or None
-            return values["user"] is not None
-        if platform.deletions_name_no_author and isinstance(user := values.get("user"), str):
-            if len(user) + len(key[1]) < 256 and user != NO_ONE:
-                self._authors[key] = user
-            if len(self._authors) > REMEMBERED_AUTHORS:
-                self._authors.popitem(last=False)
-        return True
 
     def _find_candidates(self, keys: Keys) -> tuple[list[tuple[Platform, Reader]], Keys | None]:
         """With them come the keys in snake case, where a table or a tool spells them otherwise."""

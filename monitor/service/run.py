@@ -96,7 +96,7 @@ def run_worker(settings: Settings, model_file: ModelFile, stop: threading.Event,
 
             cluster = Cluster(settings)
             check_alerts_topic(settings, cluster, store)
-            source = TopicSource(settings, cluster, store, metrics, health, stop)
+            source = TopicSource(settings, cluster, store, metrics, health, stop, parser.authors)
             list_partitions = source.partitions
             helpers["relay"] = Relay(settings, cluster, store, metrics).run
             helpers["verdicts"] = VerdictReader(settings, cluster, store, metrics).run

@@ -51,6 +51,10 @@ def test_a_record_a_list_and_json_lines(post, out):
     assert texts(out) == ["one", "one", "two", "one", "two"]
 
 
+def test_a_deletion_whose_author_is_unknown_is_left_for_the_service_to_trace(post, out):
+    assert post(b'{"event": "delete", "payload": "5"}').json()["stored"] == 1
+
+
 def test_a_bad_record_is_named_and_costs_no_other(post, out):
     huge = b'{"user": "a", "text": "%s"}' % (b"x" * MAX_RECORD_BYTES)
     answer = post(b"\n".join([ONE, b'{"text": "who?"}', huge, TWO]))

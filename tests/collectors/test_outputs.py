@@ -2,20 +2,22 @@ import os
 import re
 import stat
 import threading
+from contextlib import closing
 from datetime import date, timedelta
 from uuid import uuid4
 
 import pytest
 
 from monitor.collectors import daily_files
-from monitor.collectors.base import Record
+from monitor.collectors.base import UNKNOWN_AUTHOR, Record
 from monitor.collectors.bluesky import Jetstream
 from monitor.collectors.collector import open_collector
+from monitor.collectors.topic import TopicOutput
 from monitor.errors import MonitorError
 from monitor.service.settings import Settings
 from tests.collectors.harness import collecting, metric, wait_for
 from tests.rig.local_jetstream import LocalJetstream
-from tests.rig.service_process import wait_until
+from tests.rig.service_process import read_topic, wait_until
 from tests.service.harness import serving
 
 
@@ -94,3 +96,10 @@ def test_the_cursor_waits_for_the_disk(out, monkeypatch):
             assert collector.status().problems == ["waiting for the output"]
         with collecting(Jetstream(server.address), out):
             wait_for(out, ["one"])
+
+
+@pytest.mark.servers
+def test_a_deletion_whose_author_is_unknown_goes_to_every_partition(feed):
+    with closing(TopicOutput(Settings(**feed.settings))) as output:
+        output.write([Record(UNKNOWN_AUTHOR, b"{}")])
+    assert sorted(own.partition for own in read_topic(feed.address, feed.writings_topic)) == [0, 1, 2]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.platforms import PLATFORMS
-from monitor.records import REASONS, RecordParser, recognition, to_record
+from monitor.records import REASONS, RecordParser, authors, to_record
 from tests.platforms import samples
 from tests.platforms.samples import SAMPLES, deleted
 
@@ -63,7 +63,7 @@ def test_a_deletion_with_no_author_finds_a_recent_one(post, deletion, writing, m
     assert read(parser, deletion) == []
     read(parser, post)
     assert read(parser, deletion) == [deleted(writing)]
-    monkeypatch.setattr(recognition, "REMEMBERED_AUTHORS", 1)
+    monkeypatch.setattr(authors, "REMEMBERED", 1)
     read(parser, samples.STATUS | {"id": "6"})
     assert read(parser, deletion) == []
 

@@ -11,10 +11,12 @@ from sqlalchemy import select
 
 from monitor.errors import MonitorError
 from monitor.messages import Erasure, Verdict
+from monitor.records import authors
 from monitor.repeats import WEIGHT_BITS, versions_of
 from monitor.service.store import erasure, notices, schema, verdicts
 from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
+from tests.platforms import samples
 from tests.rig.service_process import read_topic
 from tests.service.harness import assert_store_equals_replay, save, serve_input, serving, stored_states
 from tests.test_changes import CRISIS, START, post
@@ -202,3 +204,33 @@ def test_a_notice_that_cannot_be_published_waits_and_holds_up_no_alert(feed, tra
         feed.send([WEIGHTY])
         service.wait_for("alerts_relayed_total", 2)
         assert list(notices.waiting(store))
+
+
+STATUS = samples.STATUS | {"content": CRISIS}
+STATUS_DELETED = {"event": "delete", "payload": STATUS["id"]}
+
+
+@pytest.mark.parametrize("later_file", ["1.jsonl", "2.jsonl"])
+def test_a_deletion_finds_its_author_in_files_that_an_earlier_run_read(
+    trained, sqlite_url, tmp_path, later_file, monkeypatch
+):
+    monkeypatch.setattr(authors, "REMEMBERED", 3)
+    others = [STATUS | {"id": name, "content": CALM} for name in "6789"]
+    runs = {"0.jsonl": others[:2], "1.jsonl": [STATUS, others[2]]}.items()
+    for name, records in *runs, (later_file, [others[3], STATUS_DELETED]):
+        with (tmp_path / name).open("a") as file:
+            file.writelines(f"{json.dumps(record)}\n" for record in records)
+        serve_input(trained, tmp_path, sqlite_url, policy="fixed@1")
+    [alert] = stored_alerts(sqlite_url)
+    assert (alert.evidence.deleted, alert.writing_url) == (1, None)
+
+
+@pytest.mark.servers
+def test_a_deletion_finds_its_author_on_a_topic_that_an_earlier_run_read(feed, trained, sqlite_url):
+    feed.create()
+    for record, metric in (STATUS, "alerts_relayed_total"), (STATUS_DELETED, "deletions_total"):
+        feed.send([json.dumps(record).encode()])
+        with serving(trained, store=sqlite_url, policy="fixed@1", **feed.settings) as service:
+            service.wait_for(metric, 1)
+    [alert] = stored_alerts(sqlite_url)
+    assert (alert.evidence.deleted, alert.writing_url) == (1, None)

@@ -2,19 +2,21 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128
 
-from monitor.arrays import Hashes, Ints
+from monitor.arrays import Bools, Hashes, Ints
 from monitor.corpora.files import line_blocks, open_bytes
 from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.records import MAX_RECORD_BYTES, RecordParser
+from monitor.service.pulse import beat
 from monitor.service.sources import byte_checkpoints
 from monitor.service.sources.base import RecordRange
 from monitor.service.sources.known_lines import BLANK, known_lines
@@ -54,6 +56,8 @@ class FileSource(Lines):
         self._counted, self._copied = known_lines(digests, done, stored)
         self._counted[:done] = True
         self.has_writing = bool(self._counted.any())
+        if counted := int(self._counted.sum()):
+            parser.authors.note_skipped(str(path), counted, partial(_reread, path, self._counted))
         self._to_skip = done
         self._bytes_read = 0
         self._line_starts: list[Ints] = []
@@ -156,6 +160,14 @@ class FileSource(Lines):
                 raise
         self._bytes_read += len(data)
         return data
+
+
+def _reread(path: Path, wanted: Bools) -> Iterator[bytes]:
+    """The file may have expired since."""
+    with suppress(MonitorError, FileNotFoundError), open_bytes(path) as file:
+        for line in compress(chain.from_iterable(line_blocks(file)), wanted):
+            beat()
+            yield line
 
 
 def family_of(store: Store, path: Path) -> str:

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 from functools import partial
 from operator import itemgetter
@@ -14,11 +14,13 @@ from kafka import ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition
 from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 
 from monitor.capacity.partitions import Partition
+from monitor.records.authors import REMEMBERED, Authors
 from monitor.service.health import Health
 from monitor.service.kafka.batches import Record
 from monitor.service.kafka.clients import REQUEST_SECONDS, SILENCE_SECONDS, Cluster
 from monitor.service.kafka.ownership import group_id
 from monitor.service.kafka.reader import STALE_SECONDS, Reader
+from monitor.service.kafka.rereading import reread
 from monitor.service.kafka.topics import Topics
 from monitor.service.metrics import Metrics
 from monitor.service.outage import OutageError
@@ -55,9 +57,11 @@ class TopicSource:
         metrics: Metrics,
         health: Health,
         stop: Event,
+        authors: Authors,
     ) -> None:
+        self._authors = authors
         self._cluster, self._metrics, self._health, self._stop = cluster, metrics, health, stop
-        self._connect = partial(_Session, settings, cluster, store, metrics, stop)
+        self._connect = partial(_Session, settings, cluster, store, metrics, stop, self._note_skipped)
         with cluster.plain_errors():
             # Only now: later, making a deleted topic again would race whoever deleted it to reshape it.
             with closing(Topics(cluster)) as topics:
@@ -88,6 +92,11 @@ class TopicSource:
         elif self._session.in_touch:
             self._health.working("consumer")
         return ranges
+
+    def _note_skipped(self, place: TopicPartition, end: int, shared_by: int) -> None:
+        start = max(0, end - REMEMBERED // shared_by)
+        again = partial(reread, self._cluster, self._health, self._stop, place, start, end)
+        self._authors.note_skipped(str(place), end - start, again)
 
     def partitions(self) -> dict[int, Partition]:
         """Every partition by its number, whichever worker reads it. Call after a read that gave records."""
@@ -129,8 +138,15 @@ class _Assignment(ConsumerRebalanceListener):  # type: ignore[misc]
 
 class _Session:
     def __init__(
-        self, settings: Settings, cluster: Cluster, store: Store, metrics: Metrics, stop: Event
+        self,
+        settings: Settings,
+        cluster: Cluster,
+        store: Store,
+        metrics: Metrics,
+        stop: Event,
+        note_skipped: Callable[[TopicPartition, int, int], None],
     ) -> None:
+        self._note_skipped = note_skipped
         self._cluster, self._store, self._metrics = cluster, store, metrics
         self._commit_interval, self._mapping = settings.commit_interval, settings.mapping
         with ExitStack() as cleanup:
@@ -317,6 +333,7 @@ class _Session:
         self._check_topic()
         firsts = {partition: first for partition, (first, _) in extents.items()}
         stored |= progress.positions(self._store, self._source, firsts)
+        before = self._positions
         self._positions = {
             place: retries.resume(self._store, stored[place.partition], self._mapping) for place in places
         }
@@ -326,6 +343,8 @@ class _Session:
         self._unreadable = {}
         for place, position in self._positions.items():
             self._consumer.seek(place, position.offset)
+            if place not in before or before[place].offset < position.offset:
+                self._note_skipped(place, position.offset, len(places))
         self._consumer.resume(*places)
         self._assignment.placed = True
         self._metrics.partitions.set(len(places))
