@@ -29,9 +29,9 @@ def forget(users: Users, store: Store = None, config: Config = None) -> None:
     file's last change, whichever is first, so a producer with a fast clock can make an old writing look new.
     Later writings start a new history: use `monitor exclude` to prevent that.
 
-    An SQLite file is rewritten whole, which pauses the worker and needs free space of twice its size. So name
-    several users at once. Expiry and deleted accounts do not rewrite the file. The exit status is 0 even if
-    nothing was stored on a user.
+    An SQLite file is rewritten whole, which needs free space of twice its size. The worker and the desk wait
+    meanwhile, so name several users at once. Expiry and deleted accounts do not rewrite the file. The exit
+    status is 0 even if nothing was stored on a user.
     """
     _erase(users, store, config, exclude=False)
 

@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import URL, Table, create_engine, event
+from sqlalchemy import URL, Connection, Table, create_engine, event
+from sqlalchemy.exc import OperationalError
 
 from monitor.errors import MonitorError
 from monitor.service.outage import OutageError
@@ -103,9 +104,20 @@ class Sqlite(Database):
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[SqliteTransaction]:
         with self._plain_errors(), self.engine.begin() as connection:
-            connection.exec_driver_sql(begin)
+            while not self._began(connection, begin):
+                beat()
             beat()
             yield SqliteTransaction(connection)
+
+    def _began(self, connection: Connection, begin: str) -> bool:
+        """A scrub of a large file outlasts `BUSY_SECONDS`, and is no outage."""
+        try:
+            connection.exec_driver_sql(begin)
+        except OperationalError:
+            if self._turns.is_scrubbing():
+                return False
+            raise
+        return True
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
@@ -162,7 +174,13 @@ class Sqlite(Database):
 
     def scrub(self) -> None:
         # secure_delete misses the copies that rows leave behind when they move between pages.
-        with self._turn_to_write(), self._plain_errors(), self.engine.connect() as connection:
+        _create_private(self._turns.path)
+        with (
+            self._plain_errors(),
+            self._turns.scrubbing(),
+            self._turn_to_write(),
+            self.engine.connect() as connection,
+        ):
             connection.exec_driver_sql("VACUUM")
             for _ in range(5):
                 if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
