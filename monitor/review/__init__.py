@@ -10,7 +10,7 @@ from monitor.review.decisions import give_verdict, keep_watching, label_user
 from monitor.review.errors import ClaimedError, NoSuchCaseError, ReviewError, StaleError
 from monitor.review.figures import feed_read_at, overview
 from monitor.review.listing import LONGEST_PAGE, MOST_COUNTED, concerns, peek, queue
-from monitor.review.look_log import looks
+from monitor.review.look_log import log_listing, looks
 from monitor.review.reading import open_case
 from monitor.review.views import (
     Audit,
@@ -63,6 +63,7 @@ __all__ = [
     "hand_over",
     "keep_watching",
     "label_user",
+    "log_listing",
     "looks",
     "open_audit",
     "open_case",

@@ -1,4 +1,4 @@
-"""The queue. Reading it is not logged, since it shows no evidence."""
+"""The queue. Whoever shows it to someone calls `log_listing`."""
 
 import math
 import time

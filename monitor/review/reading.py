@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, select
 from monitor.alerting import explain
 from monitor.messages import Evidence
 from monitor.review import revisions, rows
-from monitor.review.look_log import others_looking
+from monitor.review.look_log import is_look, others_looking
 from monitor.review.views import CaseAlert, CaseFile, Event, Statement
 from monitor.service.store import alerts, cases, models, schema, users
 from monitor.service.store.database import Transaction
@@ -18,7 +18,7 @@ from monitor.service.store.watch_clock import as_time
 from monitor.state import DELETED, UserState
 
 _CASES = select(schema.cases).where(schema.cases.c.user_key == bindparam("key"))
-_DEEDS = select(history).where(history.c.user_key == bindparam("key"), history.c.deed != "looked")
+_DEEDS = select(history).where(history.c.user_key == bindparam("key"), ~is_look)
 
 
 def open_case(store: Store, case_id: str, by: Actor) -> CaseFile:

@@ -111,14 +111,21 @@ class AuditFile(Audit):
     also_looking: list[str] = Field(description="Other reviewers who opened it in the last 10 minutes.")
 
 
+LookDeed = Literal["looked", "listed", "searched"]
+
+
 class Look(BaseModel):
-    """Someone was shown a case, an audited user, or `monitor explain`."""
+    """Someone was shown a user, or a list of users."""
 
     number: int = Field(description="Give the last of a page as `before` for the next page.")
     at: datetime
     reviewer: str | None
     route: Route
-    case: str | None = Field(description="The id of the case or the audit. None if the user had neither.")
+    deed: LookDeed = Field(
+        description="`looked` at a case, an audit or `monitor explain`, `listed` cases or audits, or "
+        "`searched` for a user's cases. The same listing or search is logged once an hour."
+    )
+    case: str | None = Field(description="The id of the case or the audit that was opened, if any.")
     user: str | None = Field(description="None if the store holds no case or audit that names them.")
 
 

@@ -95,10 +95,30 @@ def test_each_way_to_see_a_user_is_logged(app):
     paths = [path for path, methods in openapi()["paths"].items() if "{" in path and "get" in methods]
     for number, path in enumerate(paths):
         got(with_token(app, str(number)).get(path.format(**ids)))
-    looks = every_page(admin, "/api/admin/looks?limit=2")
+    *looks, listed = every_page(admin, "/api/admin/looks?limit=2")
+    assert (listed["deed"], listed["reviewer"], listed["user"]) == ("listed", "token:admin", None)
     assert [look["reviewer"] for look in reversed(looks)] == [f"token:{own}" for own in range(len(paths))]
     at_one = got(admin.post("/api/admin/looks/search", json={"user": ACUTE["user"]}))
     assert at_one == [look for look in looks if look["case"] == ids["case_id"]] != []
+
+
+def test_lists_and_searches_are_logged_once_an_hour(app, monkeypatch):
+    admin = with_token(app, "admin", admin=True)
+
+    def poll():
+        for path in "/api/cases", "/api/audits":
+            got(admin.get(path))
+        for user in ACUTE["user"], "no one":
+            got(admin.post("/api/cases/search", json={"user": user}))
+        return [(look["deed"], look["user"]) for look in got(admin.get("/api/admin/looks"))]
+
+    logged = [("searched", None), ("searched", ACUTE["user"]), ("listed", None)]
+    assert poll() == poll() == logged
+    monkeypatch.setattr("monitor.review.look_log.LISTING_SECONDS", 0)
+    monkeypatch.setattr("monitor.review.look_log.retention_days", lambda store: 0)
+    assert poll() == [*logged[:2], logged[1]]
+    [case] = got(admin.post("/api/cases/search", json={"user": ACUTE["user"]}))
+    assert case["unseen"] and got(admin.get(f"/api/cases/{case['id']}"))["history"] == []
 
 
 def test_bad_input_gets_a_sentence_and_never_a_fault(app):

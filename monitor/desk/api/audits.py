@@ -11,8 +11,9 @@ router = APIRouter(prefix="/audits", tags=["The audit sample"])
 
 
 @router.get("")
-def list_audits(desk: Desk) -> list[review.Audit]:
+def list_audits(desk: Desk, by: By) -> list[review.Audit]:
     """The users who were drawn at random and await a verdict."""
+    review.log_listing(desk.store, by)
     return review.audit_queue(desk.store)
 
 

@@ -30,7 +30,7 @@ class Filters(Page):
 
 @router.get("/cases", responses=PAGED)
 def list_cases(
-    request: Request, response: Response, desk: Desk, filters: Annotated[Filters, Query()]
+    request: Request, response: Response, desk: Desk, by: By, filters: Annotated[Filters, Query()]
 ) -> list[review.Case]:
     """The open cases, most urgent first: acute ones, then the rest by present risk.
 
@@ -38,14 +38,16 @@ def list_cases(
     """
     status = None if filters.status == "any" else filters.status
     found = review.queue(desk.store, status=status, **filters.model_dump(exclude={"status"}))
+    review.log_listing(desk.store, by)
     return _page(request, response, found)
 
 
 @router.post("/cases/search", responses=PAGED)
 def find_cases(
-    request: Request, response: Response, desk: Desk, search: Search, page: Annotated[Page, Query()]
+    request: Request, response: Response, desk: Desk, by: By, search: Search, page: Annotated[Page, Query()]
 ) -> list[review.Case]:
     """One user's cases, whatever their status."""
+    review.log_listing(desk.store, by, search.user)
     return _page(
         request, response, review.queue(desk.store, status=None, user=search.user, **page.model_dump())
     )

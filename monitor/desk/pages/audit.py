@@ -20,7 +20,8 @@ class Submitted(BaseModel):
 
 
 @router.get("")
-def sample(request: Request, desk: Desk) -> Response:
+def sample(request: Request, me: Me, desk: Desk) -> Response:
+    review.log_listing(desk.store, actor(me))
     return render(request, "audits.html", audits=review.audit_queue(desk.store))
 
 

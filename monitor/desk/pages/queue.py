@@ -11,6 +11,7 @@ from monitor import review
 from monitor.desk import words
 from monitor.desk.context import Desk, Me
 from monitor.desk.failures import is_background
+from monitor.desk.pages.deciding import actor
 from monitor.desk.preferences import set_cookie
 from monitor.desk.rendering import render
 
@@ -47,6 +48,7 @@ def queue(request: Request, me: Me, desk: Desk, view: Annotated[View, Query()]) 
         unclaimed=unclaimed,
         after=view.after or None,
     )
+    review.log_listing(desk.store, actor(me))
     feed_read_at = review.feed_read_at(desk.store)
     response = render(
         request,
@@ -75,8 +77,9 @@ def last_view(request: Request) -> str:
 
 
 @router.post("/find")
-def find(request: Request, desk: Desk, user: Annotated[str, Form()] = "") -> Response:
+def find(request: Request, me: Me, desk: Desk, user: Annotated[str, Form()] = "") -> Response:
     """A POST, so that the id stays out of addresses, and thus out of logs and browsers' histories."""
+    review.log_listing(desk.store, actor(me), user)
     return render(
         request, "found.html", user=user, cases=review.queue(desk.store, status=None, user=user).cases
     )

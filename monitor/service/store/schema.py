@@ -275,7 +275,7 @@ history = Table(
     Index("monitor_history_by_reviewer", "reviewer", "number"),
 )
 """Who looked at a user and when, each claim and decision with its author, and **reviewers' notes as they
-typed them**. Kept until the user is erased."""
+typed them**. Kept until the user is erased. Also who listed cases, which is kept for the retention period."""
 
 notices = Table(
     "monitor_notices",
