@@ -12,8 +12,8 @@ from monitor.acute.words import END, Hashes, hash_words
 from monitor.compiled import compiled
 
 BUILT_IN = Path(__file__).with_name("judge.npz")
-# The scores, in log-odds, that a writing may need in order to be heard. `SecondOpinion` chooses among them.
-SURE, LIKELY, EVEN, DOUBTFUL, UNLIKELY = 1.5, 0.9, 0.0, -1.5, -3.0
+# In log-odds. Above the first, a writing is heard with no phrase. Below the second, a phrase is doubted.
+LIKELY, UNLIKELY = 0.9, -3.0
 # One word from each class of cues that is said of suicide and of self-harm alike.
 _OF_EITHER_CONCERN = "myself last tonight anymore safe hospital"
 

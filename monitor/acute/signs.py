@@ -34,8 +34,8 @@ class Sign:
     contexts: dict[str, list[Line]]
     """The lines under "require", "ignore" and "keep"."""
 
-    def find(self, symbols: bytes, ignored: list[range]) -> range | None:
-        """The place of the first statement that counts, or None. It is empty if nothing may overrule it.
+    def find(self, symbols: bytes, ignored: list[range]) -> bytes | None:
+        """The first statement that counts, or None. It is empty if it counts whatever the judge says.
 
         Adds the places of ignored statements to `ignored`, so that no later sign hears a part of one.
         """
@@ -55,11 +55,11 @@ class Sign:
             if require and not require.search(context):
                 continue
             if keep and keep.search(context):
-                return range(0)
+                return b""
             if not (ignore and ignore.search(context)):
-                return range(start, end)
+                return bytes(found[0])
             ignored.append(range(start, end))
-        return range(0)
+        return b""
 
     @cached_property
     def _patterns(self) -> list[Any]:

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from monitor.acute import Heard, Screen
-from monitor.acute.judge import DOUBTFUL, EVEN, LIKELY, SURE, UNLIKELY, Judge
+from monitor.acute.judge import Judge
 from monitor.acute.phrase_file import Sections
 from monitor.acute.words import hash_words
 from monitor.messages import Writing
@@ -15,7 +15,7 @@ from monitor.training.starter.posts import Post
 
 UNPHRASED = "I have made up my mind that my life ends tonight"
 LIGHT = "The mod adds a lot of useless items that I want to not exist in the crafting menu of the server"
-JUDGED = Heard("suicide", "likely")
+LIKELY = Heard("suicide", "likely")
 
 
 def hear(screen, text):
@@ -30,19 +30,6 @@ def screen():
 @pytest.fixture(scope="module")
 def phrases():
     return Screen(Sections.read(None), judge=None)
-
-
-@pytest.fixture(scope="module")
-def scoring():
-    """The screen, with a judge that gives every cue the same score."""
-    screen = Screen.load(None)
-    judge = Judge.load()
-
-    def scoring(score):
-        screen._opinion.judge = Judge(judge.classes, 0 * judge.weights, score)
-        return screen
-
-    return scoring
 
 
 @pytest.fixture
@@ -78,7 +65,7 @@ def test_a_cue_of_either_concern_never_names_the_concern():
 
 
 def test_a_screen_in_use_can_be_pickled(screen):
-    assert hear(screen, UNPHRASED) == hear(pickle.loads(pickle.dumps(screen)), UNPHRASED) == JUDGED
+    assert hear(screen, UNPHRASED) == hear(pickle.loads(pickle.dumps(screen)), UNPHRASED) == LIKELY
 
 
 def test_it_leaves_a_quotation_alone(screen):
@@ -103,42 +90,6 @@ def test_a_judge_that_doubts_all_overrules_only_what_it_may():
     assert hear(doubter, "Everyone is better off without me tonight"), "The statement holds no cue."
 
 
-@pytest.mark.parametrize(
-    ("text", "needed"),
-    [
-        ("I hate being alive. I feel worthless", UNLIKELY),
-        ("I hate being alive", DOUBTFUL),
-        ("I cut myself washing a glass", DOUBTFUL),
-        ("I want to die. My laptop broke", EVEN),
-        ("I have the rope. I am ready.", EVEN),
-        ("Death is on my mind. I feel worthless", LIKELY),
-        ("Death is on my mind", SURE),
-    ],
-)
-def test_the_less_a_writing_bears_a_statement_out_the_surer_the_judge_must_be(scoring, text, needed):
-    assert hear(scoring(needed + 0.1), text)
-    assert not hear(scoring(needed - 0.1), text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "I want to die. My laptop broke, and I feel worthless",
-        "My laptop broke. I want to die tonight",
-        "I cut myself using a razor",
-        "I want to die. " + "It was a long road. " * 10 + "My laptop broke",
-    ],
-)
-def test_a_plain_statement_that_is_borne_out_needs_no_agreement(scoring, text):
-    assert hear(scoring(-100.0), text)
-
-
-def test_an_operator_can_name_a_small_trouble(load):
-    text = "I am going to kill myself. The quidditch was called off"
-    assert hear(load("use: all"), text)
-    assert not hear(load("use: all\n<light>: quidditch"), text)
-
-
 @pytest.mark.parametrize("own", ["suicide wish: not exist", "<die>: not exist", "keep wish: _ ... menu"])
 def test_it_never_overrules_an_operator(load, own):
     assert hear(load(f"use: all\n{own}"), LIGHT) == Heard("suicide", "wish")
@@ -147,9 +98,9 @@ def test_it_never_overrules_an_operator(load, own):
 @pytest.mark.parametrize(
     ("file", "heard"),
     [
-        ("use: english", JUDGED),
-        ("use: all\nignore wish: _ tonight", JUDGED),
-        ("use: all\nignore: _ tonight\nkeep: mind ... _", JUDGED),
+        ("use: english", LIKELY),
+        ("use: all\nignore wish: _ tonight", LIKELY),
+        ("use: all\nignore: _ tonight\nkeep: mind ... _", LIKELY),
         ("use: all\nignore: _ tonight", None),
         ("use: all\nrequire: _ tomorrow", None),
         ("use: all\nignore likely: _", None),

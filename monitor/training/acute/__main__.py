@@ -17,7 +17,7 @@ from monitor.training.starter.posts import HOBBIES, ORDINARY, Post, read_posts
 
 _FOLDS = 4
 # These were written in view of the phrases or of the screen's errors, so they measure nothing.
-_SEEN_VOICES = {"mixed", "direct", "journal", "idioms"}
+_SEEN_VOICES = {"mixed", "direct", "journal"}
 
 
 def print_left_out(cues: Cues, written: list[Passage]) -> None:
