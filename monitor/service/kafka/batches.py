@@ -22,6 +22,8 @@ Record = tuple[int, int, bytes | str | None]
 """An offset, a timestamp in milliseconds or -1, and a value. A `str` is the reason that it was not read."""
 
 SLICE_RECORDS, SLICE_BYTES = 1000, 1 << 20
+_NULL, _TOO_LARGE = -1, -2
+_UNREAD = {_NULL: None, _TOO_LARGE: "too_large"}
 
 
 class RecordSlice(NamedTuple):
@@ -32,8 +34,7 @@ class RecordSlice(NamedTuple):
 
 def warm_up() -> None:
     """Compile now, since doing it in a poll would hold up the consumer's heartbeats."""
-    nothing = np.frombuffer(b"", np.uint8)
-    _locate(nothing, 0, 0, nothing)
+    _locate(b"", 0, 0, b"", 0, 0, 0)
 
 
 def record_slices(batch: Any, raw: memoryview, header: bytes) -> Iterator[RecordSlice]:
@@ -45,22 +46,19 @@ def record_slices(batch: Any, raw: memoryview, header: bytes) -> Iterator[Record
         yield from () if header else _old_format(batch, raw)
         return
     data = unpack(batch.compression_type, bytes(raw[batch.HEADER_STRUCT.size :]))
-    array, name = np.frombuffer(data, np.uint8), np.frombuffer(header, np.uint8)
     appended = batch.timestamp_type == batch.LOG_APPEND_TIME
+    bases = batch.base_offset, batch.max_timestamp if appended else batch.first_timestamp, int(not appended)
     start, left = 0, batch.records_count
     while left > 0:
-        after, fields = _locate(array, start, min(left, SLICE_RECORDS), name)
+        after, fields = _locate(data, start, min(left, SLICE_RECORDS), header, *bases)
         if after < 0:
             raise BadRecord(BAD_BATCH)
-        fields[0] += batch.base_offset
-        fields[1] = batch.max_timestamp if appended else fields[1] + batch.first_timestamp
-        offsets, timestamps, starts, sizes = fields.tolist()
-        values = [
-            None if size < 0 else data[at : at + size] if size <= MAX_RECORD_BYTES else "too_large"
-            for at, size in zip(starts, sizes, strict=True)
+        records: list[Record] = [
+            (offset, timestamp, data[at:end] if end >= 0 else _UNREAD[end])
+            for offset, timestamp, at, end in zip(*fields.tolist(), strict=False)
         ]
-        yield RecordSlice(list(zip(offsets, timestamps, values, strict=True)), after - start)
-        start, left = after, left - len(offsets)
+        yield RecordSlice(records, after - start)
+        start, left = after, left - fields.shape[1]
 
 
 def _old_format(batch: Any, raw: memoryview) -> Iterator[RecordSlice]:
@@ -102,31 +100,38 @@ def _field(data: Flags, at: int) -> tuple[int, int, int]:
 
 
 @compiled
-def _locate(data: Flags, start: int, count: int, header: Flags) -> tuple[int, Ints]:
+def _locate(
+    records: bytes, start: int, count: int, header: bytes, first_offset: int, first_time: int, timed: int
+) -> tuple[int, Ints]:
     """The position after some records, or -1 if one is broken, and four rows with a column for each.
 
-    The rows are the offset's and the time's deltas, and the value's start and size. A record is its length,
-    an unused byte, the two deltas, its key, its value and then its headers.
+    The rows are the offset, the time, and the value's start and end. A record is its length, an unused byte,
+    the deltas of its time and its offset, its key, its value and then its headers. Unless `timed`, every
+    record has the first one's time.
     """
+    data, sought = np.frombuffer(records, np.uint8), np.frombuffer(header, np.uint8)
     fields = np.empty((4, count), np.int64)
     full = start + SLICE_BYTES
     for record in range(count):
         if start >= full:
             return start, fields[:, :record].copy()
         length, start = _varint(data, start)
-        fields[1, record], at = _varint(data, start + 1)
-        fields[0, record], at = _varint(data, at)
+        time, at = _varint(data, start + 1)
+        offset, at = _varint(data, at)
         _, _, at = _field(data, at)
-        fields[2, record], fields[3, record], at = _field(data, at)
+        value, size, at = _field(data, at)
         start += length
-        if len(header):
-            fields[3, record] = -1
+        if len(sought):
+            size = -1
             _, at = _varint(data, at)
             while at < min(start, len(data)):
                 name, name_size, at = _field(data, at)
-                value, size, at = _field(data, at)
-                if name_size == len(header) and np.array_equal(data[name : name + name_size], header):
-                    fields[2, record], fields[3, record] = value, size
+                other, other_size, at = _field(data, at)
+                if name_size == len(sought) and np.array_equal(data[name : name + name_size], sought):
+                    value, size = other, other_size
         if not at <= start <= len(data):
             return -1, fields
+        end = _NULL if size < 0 else _TOO_LARGE if size > MAX_RECORD_BYTES else value + size
+        fields[0, record], fields[1, record] = first_offset + offset, first_time + time * timed
+        fields[2, record], fields[3, record] = value, end
     return start, fields

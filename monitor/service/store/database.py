@@ -1,7 +1,7 @@
 """What the store asks of a database beyond portable SQL."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
@@ -37,7 +37,7 @@ class Transaction(ABC):
 
     @abstractmethod
     def update(self, table: Table, columns: Sequence[str], rows: Rows) -> None:
-        """Set the last column, where it differs, in the rows that the other columns name."""
+        """Change the rows that exist and differ. The columns include the table's primary key."""
 
     @abstractmethod
     def delete(self, table: Table, keys: Sequence[bytes], condition: str = "true") -> None:
@@ -70,6 +70,15 @@ class Transaction(ABC):
         changes = changes or ", ".join(f"{name} = excluded.{name}" for name in columns if name not in keys)
         if rows:
             self._insert(table, columns, rows, f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {changes}")
+
+
+def update_clauses(table: Table, values: Mapping[str, str], differs: str) -> tuple[str, str]:
+    """The SET and the WHERE of `Transaction.update`, from each column's new value. The table is `old`."""
+    keys = table.primary_key.columns.keys()
+    others = [name for name in values if name not in keys]
+    same = " AND ".join(f"old.{key} = {values[key]}" for key in keys)
+    changed = " OR ".join(f"old.{name} {differs} {values[name]}" for name in others)
+    return ", ".join(f"{name} = {values[name]}" for name in others), f"{same} AND ({changed})"
 
 
 class Database(ABC):

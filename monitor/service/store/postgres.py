@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from monitor.errors import MonitorError
 from monitor.service.outage import OutageError
-from monitor.service.store.database import ConflictError, Database, Rows, Transaction
+from monitor.service.store.database import ConflictError, Database, Rows, Transaction, update_clauses
 from monitor.service.store.postgres_session import Session
 
 log = logging.getLogger(__name__)
@@ -59,27 +59,29 @@ class PostgresTransaction(Transaction):
         return _driver(self.connection).execute(query, [list(keys)], binary=True).fetchall()
 
     def _insert(self, table: Table, columns: Sequence[str], rows: Rows, clause: str) -> None:
-        self._send(
-            f"INSERT INTO {table.name} ({', '.join(columns)}) SELECT * FROM", table, columns, rows, clause
-        )
+        self._send(f"INSERT INTO {table.name} ({', '.join(columns)})", table, columns, rows, clause)
 
     def update(self, table: Table, columns: Sequence[str], rows: Rows) -> None:
-        *keys, name = columns
-        same = " AND ".join(f"old.{key} = new.{key}" for key in keys)
-        which = f"new ({', '.join(columns)}) WHERE {same} AND old.{name} != new.{name}"
+        changes, which = update_clauses(table, {name: f"new.{name}" for name in columns}, "IS DISTINCT FROM")
+        before, after = f"UPDATE {table.name} old SET {changes} FROM (", f") new WHERE {which}"
         if rows:
-            self._send(f"UPDATE {table.name} old SET {name} = new.{name} FROM", table, columns, rows, which)
+            self._send(before, table, columns, rows, after)
 
     def delete(self, table: Table, keys: Sequence[bytes], condition: str = "true") -> None:
         query = f"DELETE FROM {table.name} WHERE {condition} AND user_key = ANY(%b::bytea[])"
         _driver(self.connection).execute(query, [list(keys)])
 
     def _send(self, before: str, table: Table, columns: Sequence[str], rows: Rows, after: str) -> None:
-        """Run a statement on the rows, which travel as one array for each column."""
+        """Run a statement around a SELECT of the rows. They travel as one array for each column."""
         dialect = self.connection.dialect
-        arrays = ", ".join(f"%b::{table.c[name].type.compile(dialect)}[]" for name in columns)
-        query = f"{before} unnest({arrays}) {after}"
-        _driver(self.connection).execute(query, [list(column) for column in zip(*rows, strict=True)])
+        selected, values = [], []
+        for name, column in zip(columns, zip(*rows, strict=True), strict=True):
+            kind = table.c[name].type.compile(dialect)
+            # psycopg spends time on each item, and many columns hold one value throughout.
+            is_constant = bool(values) and column[0] == column[-1] and column.count(column[0]) == len(column)
+            selected.append(f"%b::{kind} AS {name}" if is_constant else f"unnest(%b::{kind}[]) AS {name}")
+            values.append(column[0] if is_constant else list(column))
+        _driver(self.connection).execute(f"{before} SELECT {', '.join(selected)} {after}", values)
 
     @contextmanager
     def pipelined(self, then_commit: bool = False) -> Iterator[None]:
@@ -125,7 +127,9 @@ class Postgres(Database):
         return Session.open(
             options,
             f"SET lock_timeout = {round(self._patience * 1000)};"
-            "SET idle_in_transaction_session_timeout = '5min'; SET enable_seqscan = off; SET jit = off",
+            "SET idle_in_transaction_session_timeout = '5min'; SET enable_seqscan = off; SET jit = off;"
+            # Or sorting a batch's users, to lock them in order, would spill their states to disk.
+            "SET work_mem = '64MB'",
         )
 
     @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, insert, select
 
 from monitor.service.store.database import ConflictError, Transaction
 from monitor.service.store.schema import progress
@@ -27,7 +27,6 @@ _LOCK = (
     .order_by(progress.c.id)
     .with_for_update()
 )
-_MOVE = update(progress).where(progress.c.id == bindparam("row"))
 
 
 def known_positions(store: Store, source: str) -> dict[int, Position]:
@@ -74,6 +73,4 @@ def lock(transaction: Transaction, ids: Iterable[int]) -> dict[int, int]:
 
 
 def move(transaction: Transaction, moved: Iterable[Position]) -> None:
-    rows = [{"row": to.id, "next_offset": to.offset, "checkpoint": to.checkpoint} for to in moved]
-    if rows:
-        transaction.execute(_MOVE, rows)
+    transaction.update(progress, [column.name for column in _POSITION], list(moved))

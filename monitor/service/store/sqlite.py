@@ -14,20 +14,22 @@ from sqlalchemy.exc import OperationalError
 from monitor.errors import MonitorError
 from monitor.service.outage import OutageError
 from monitor.service.pulse import beat
-from monitor.service.store.database import ConflictError, Database, Rows, Transaction
+from monitor.service.store.database import ConflictError, Database, Rows, Transaction, update_clauses
 from monitor.service.store.sqlite_turns import Turns
 
 BUSY_SECONDS = 20
 KEYS_PER_QUERY = 900
 STEPS_PER_BEAT = 1_000_000
+CHECKPOINT_BYTES = 64 << 20
 PRAGMAS = (
+    # For a new file. A backlog of quiet users rewrites most pages, and each takes several system calls.
+    "page_size = 16384",
     # An alert leaves after its commit, so the commit must outlast a power cut.
     "synchronous = FULL",
     # On macOS a plain fsync leaves the commit in the drive's cache. Other systems ignore this.
     "fullfsync = ON",
     "secure_delete = ON",
     "cache_size = -65536",
-    "wal_autocheckpoint = 16384",
     "journal_size_limit = 134217728",
 )
 PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
@@ -57,12 +59,10 @@ class SqliteTransaction(Transaction):
             cursor.executemany(f"INSERT INTO {table.name} ({names}) VALUES ({marks}) {clause}", rows)
 
     def update(self, table: Table, columns: Sequence[str], rows: Rows) -> None:
-        *keys, (name, value) = ((name, f"?{at}") for at, name in enumerate(columns, 1))
-        same = " AND ".join(map(" = ".join, keys))
+        marks = {name: f"?{at}" for at, name in enumerate(columns, 1)}
+        changes, which = update_clauses(table, marks, "IS NOT")
         with closing(self.connection.connection.cursor()) as cursor:
-            cursor.executemany(
-                f"UPDATE {table.name} SET {name} = {value} WHERE {same} AND {name} != {value}", rows
-            )
+            cursor.executemany(f"UPDATE {table.name} AS old SET {changes} WHERE {which}", rows)
 
     def delete(self, table: Table, keys: Sequence[bytes], condition: str = "true") -> None:
         self._of_users(f"DELETE FROM {table.name} WHERE {condition} AND", keys)
@@ -214,3 +214,5 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.text_factory = partial(bytes.decode, errors="replace")
     for pragma in PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+    (page_size,) = connection.execute("PRAGMA page_size").fetchone()
+    connection.execute(f"PRAGMA wal_autocheckpoint = {CHECKPOINT_BYTES // page_size}")
