@@ -74,7 +74,7 @@ class PostgresTransaction(Transaction):
     def _send(self, before: str, table: Table, columns: Sequence[str], rows: Rows, after: str) -> None:
         """Run a statement around a SELECT of the rows. They travel as one array for each column."""
         dialect = self.connection.dialect
-        selected, values = [], []
+        selected, values = [], list[object]()
         for name, column in zip(columns, zip(*rows, strict=True), strict=True):
             kind = table.c[name].type.compile(dialect)
             # psycopg spends time on each item, and many columns hold one value throughout.
