@@ -27,12 +27,11 @@ _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYA
 TABLE: NDArray[np.uint32] = np.zeros(0x110000, np.uint32)
 
 
-def learn(text: str) -> None:
-    """Enter the text's characters in `TABLE`."""
-    for character in set(text):
-        if TABLE[ord(character)] == UNSEEN:
-            kind, plain = _classify(character)
-            TABLE[ord(character)] = kind << KIND_SHIFT | ord(plain)
+def learn(codes: NDArray[np.uint32]) -> None:
+    """Enter these characters in `TABLE`."""
+    for code in set(codes[TABLE[codes] == UNSEEN].tolist()):
+        kind, plain = _classify(chr(code))
+        TABLE[code] = kind << KIND_SHIFT | ord(plain)
 
 
 def _classify(character: str) -> tuple[int, str]:

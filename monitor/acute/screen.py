@@ -12,7 +12,7 @@ from monitor.acute.phrase_file import Line, Sections
 from monitor.acute.second_opinion import LANGUAGE, SecondOpinion
 from monitor.acute.signs import Heard, Sign, options, signs
 from monitor.acute.spelling import Speller, without_quotations
-from monitor.acute.words import MASKED, OTHER_WORD, Hashes, hash_words
+from monitor.acute.words import OTHER_WORD, Hashes, hash_words, with_masks
 from monitor.arguments import as_path
 from monitor.features.characters import normalise
 from monitor.features.lines import LineFinder
@@ -40,7 +40,7 @@ class Screen:
         english = any(sign.language == LANGUAGE for sign in self._signs)
         self._opinion = SecondOpinion(judge, sections, grammar) if judge and english else None
         statements = [line for sign in self._signs for line in sign.statements]
-        self._first_pass = LineFinder(f"{MASKED}|{grammar.pattern(statements)}")
+        self._first_pass = LineFinder(grammar.pattern(statements))
         if list(self._first_pass.find(_NOTHING_SAID)):
             line = next(filter(self._matches_anything, statements))
             raise line.fault("this would match any writing. Give each choice a word that is not optional.")
@@ -67,7 +67,11 @@ class Screen:
             # Many feeds leave HTML entities in, as in "don&#39;t".
             texts = [normalise(text) if "&" in text else text for text in texts]
             hashes = hash_words(texts)
-            likely = self._likely(hashes, len(texts))
+            masked = {at: self._speller.respell(texts[at]) for at in with_masks(hashes)}
+            if any(text != texts[at] for at, text in masked.items()):
+                texts = [masked.get(at, text) for at, text in enumerate(texts)]
+                hashes = hash_words(texts)
+            likely = self._opinion.judge.likely(hashes, len(texts)) if self._opinion else []
             for index in sorted({*self._candidates(hashes), *likely}):
                 if found := self._read(texts[index], index in likely):
                     heard[start + index] = found
@@ -76,22 +80,15 @@ class Screen:
     def hear_one(self, writing: Writing) -> Heard | None:
         return self.hear([writing]).get(0)
 
-    def _likely(self, hashes: Hashes, texts: int) -> list[int]:
-        return self._opinion.judge.likely(hashes, texts) if self._opinion else []
-
     def _candidates(self, hashes: Hashes) -> list[int]:
-        """The texts that hold a phrase, a hashtag or a masked word."""
+        """The texts that hold a phrase."""
         # The first line comes before any text, and what follows the last is no line.
         lines = self._grammar.vocabulary.encode(hashes)[:-1]
         return [line - 1 for line in self._first_pass.find(lines)]
 
-    def _read(self, written: str, likely: bool) -> Heard | None:
-        text = self._speller.respell(written)
+    def _read(self, text: str, likely: bool) -> Heard | None:
         hashes, symbols = self._encode(text)
         matching: list[Sign] = [self._signs[index] for index in sorted(self._each_sign.Match(symbols) or ())]
-        likely = likely or (text != written and bool(self._likely(hashes, 1)))
-        if not (matching or likely):
-            return None
         if (own_words := without_quotations(text)) != text:
             hashes, symbols = self._encode(own_words)
         opinion = self._opinion
@@ -106,7 +103,7 @@ class Screen:
 
     def _encode(self, text: str) -> tuple[Hashes, bytes]:
         hashes = hash_words([text])
-        return hashes, self._grammar.vocabulary.encode(hashes).replace(MASKED.encode(), b"")
+        return hashes, self._grammar.vocabulary.encode(hashes)
 
     @cached_property
     def _speller(self) -> Speller:

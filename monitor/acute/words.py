@@ -24,8 +24,8 @@ from monitor.compiled import compiled, inlined
 
 Hashes = NDArray[np.uint64]
 
-# The symbols that are no word of a phrase. MASKED stands at a hashtag or a masked word.
-BETWEEN_TEXTS, MASKED, OTHER_WORD = "\n", "#", "w"
+# The symbols that are no word of a phrase.
+BETWEEN_TEXTS, OTHER_WORD = "\n", "w"
 _FIRST_SYMBOL = 0x100
 MOST_WORDS = 50_000
 
@@ -57,7 +57,7 @@ class Vocabulary:
         self.symbols = dict(
             zip(words, "".join(map(symbols.__getitem__, hashes)).split(TEXT_END)[1:-1], strict=True)
         )
-        symbols |= {END: f".{BETWEEN_TEXTS}.", _HASH: MASKED}
+        symbols[END] = f".{BETWEEN_TEXTS}."
         # A symbol is at most three bytes of UTF-8, and the fourth byte holds their count.
         packed = b"".join([own.ljust(3) + bytes([len(own)]) for own in map(str.encode, symbols.values())])
         self._table = hash_table(np.fromiter(symbols, np.uint64), np.frombuffer(packed, "<u4"))
@@ -73,9 +73,20 @@ def hash_words(texts: Sequence[str]) -> Hashes:
     if ends != len(texts) + 1:
         # A character was new, or a text held TEXT_END itself.
         texts = [text.replace(TEXT_END, " ") for text in texts]
-        characters.learn("".join(texts) + " " + TEXT_END)
-        hashes, _ = _hash_words(_codes(texts), characters.TABLE)
+        characters.learn(codes := _codes(texts))
+        hashes, _ = _hash_words(codes, characters.TABLE)
     return hashes
+
+
+@compiled
+def with_masks(hashes: Hashes) -> list[int]:
+    """The positions of the texts that hold a hashtag or a masked word."""
+    found, text, last = [], -1, -1
+    for word in hashes:
+        text += word == END
+        if word == _HASH and text != last:
+            found.append(last := text)
+    return found
 
 
 def _codes(texts: Sequence[str]) -> NDArray[np.uint32]:

@@ -55,19 +55,20 @@ TABLE[:128] = [_entry(code) for code in range(128)]
 def code_points(texts: Sequence[str]) -> tuple[Words, Ints]:
     """The normalised texts end to end, and the bounds of each. `TABLE` then covers them all."""
     # A call for each text would cost as much as the rest.
-    ready = [text if text.isascii() and "&" not in text else prepare(text) for text in texts]
-    return as_codes("".join(ready)), np.fromiter(chain([0], map(len, ready)), np.int64).cumsum()
+    ready = [text if text.isascii() and "&" not in text else normalise(text) for text in texts]
+    return _covered("".join(ready)), np.fromiter(chain([0], map(len, ready)), np.int64).cumsum()
 
 
-def prepare(text: str) -> str:
-    """The text normalised. `TABLE` then covers it."""
-    if text.isascii() and "&" not in text:
-        return text
-    text = normalise(text)
-    if not text.isascii() and not _covers(TABLE, codes := as_codes(text)):
+def code_points_of(text: str) -> Words:
+    return _covered(normalise(text))
+
+
+def _covered(text: str) -> Words:
+    codes = as_codes(text)
+    if not (text.isascii() or _covers(TABLE, codes)):
         for code in set(codes[TABLE[codes] == 0].tolist()):
             TABLE[code] = _entry(code)
-    return text
+    return codes
 
 
 def fold(codes: Words) -> str:
@@ -82,8 +83,10 @@ def fold(codes: Words) -> str:
 
 
 def normalise(text: str) -> str:
-    if "&" in text:
+    if "&" in text and ";" in text:
         text = _ENTITY.sub(lambda entity: _unescape(entity[0]), text)
+    if text.isascii():
+        return text
     if len(text) > _TOO_SHORT_FOR_A_PILE:
         # NFKC sorts a letter's accents in quadratic time.
         text = _PILE_OF_ACCENTS.sub(r"\1", text)

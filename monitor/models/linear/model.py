@@ -10,7 +10,7 @@ import numpy as np
 from monitor.arrays import Floats, Hashes, Indices, Ints, Parts, Words
 from monitor.compiled import compiled
 from monitor.features.batches import Batch
-from monitor.features.characters import TABLE, as_codes, prepare
+from monitor.features.characters import TABLE, code_points_of
 from monitor.features.terms import FEATURE_SPACE
 from monitor.features.tokenizer import full_text
 from monitor.features.vocabulary import Vocabulary, known_terms
@@ -43,7 +43,7 @@ class LinearModel(Model):
         return Accumulated(tallied.tallies.pack(), risks, tallied.informative, weights)
 
     def accumulate_one(self, evidence: bytes, writing: Writing) -> AccumulatedOne:
-        codes = as_codes(prepare(full_text(writing)))
+        codes = code_points_of(full_text(writing))
         entries, risk, informative, weight = _accumulate_one(evidence, codes, TABLE, *self._tables)
         return entries.tobytes(), risk, informative, weight, None
 
