@@ -6,13 +6,13 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import orjson
-from pydantic import BaseModel, ConfigDict, Field
 
 from monitor.acute import Screen
 from monitor.arguments import as_path
 from monitor.arrays import Parts
 from monitor.engine import Engine
 from monitor.errors import MonitorError
+from monitor.manifest import FORMAT_VERSION, NOTHING_LEARNED, LearningSummary, Manifest
 from monitor.messages import Writing
 from monitor.models import archive, pickled
 from monitor.models.base import Model
@@ -25,78 +25,14 @@ from monitor.policies.budget import BudgetFit
 from monitor.policies.capacity import CapacityPolicy
 from monitor.policies.costs import AS_TRAINED, Costs
 from monitor.policies.fits import PolicyFits
-from monitor.policies.names import DEFAULT_POLICY, PolicyName
+from monitor.policies.names import PolicyName
 from monitor.policies.recent import checked
-
-FORMAT_VERSION = 1
 
 STARTER = "starter"
 UNCALIBRATED = (
     "The starter's score is uncalibrated: it is no probability. It reads English only, learned from "
     "where posts appeared and not from diagnoses, and is not clinically validated."
 )
-
-
-class TrainingSummary(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    at_risk: int = Field(gt=0)
-    controls: int = Field(gt=0)
-    writings: int
-    horizon: int
-    """The median length of the controls' histories."""
-    late_false_alerts: float | None
-    """False alerts per 1,000 writings past the horizon, out of fold, under the default budget."""
-    auc: float | None = None
-    """Out of fold, at the end of each history."""
-    recall: float | None = None
-    """Out of fold, under the default budget."""
-
-    @property
-    def base_rate(self) -> float:
-        return self.at_risk / (self.at_risk + self.controls)
-
-
-class LearningSummary(BaseModel):
-    """What a version has learned from verdicts, on top of a model file."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    base: str
-    """The version of that file."""
-    at_risk: int
-    controls: int
-    lift: float = 0.0
-    """How far false alerts have raised the thresholds of `budget@A`, in the base's log-odds."""
-    spread: float = Field(1.0, gt=0)
-    """How many times more widely the controls' log-odds are spread than the base's."""
-    # Only versions from the first release have these, and their names depend on them.
-    auc: float | None = None
-    calibrated_on: int = 0
-    budgeted_on: int = 0
-
-
-NOTHING_LEARNED = LearningSummary(base="", at_risk=0, controls=0)
-
-
-class Manifest(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    format: int = FORMAT_VERSION
-    recipe: str
-    kind: str
-    space: str
-    seed: int
-    training: TrainingSummary | None
-    """None where no labels have calibrated the model."""
-    learned: LearningSummary | None = None
-    traffic_users: int | None = None
-    """If `monitor calibrate` set the budget, on how many unlabelled users."""
-    cautions: list[str] = []
-    """What training found that every user of the file should be told."""
-    costs: Costs = AS_TRAINED
-    default_policy: str = DEFAULT_POLICY
-    policies: dict[DecisionProtocol, PolicyFits]
 
 
 @dataclass(frozen=True, repr=False)
@@ -114,7 +50,7 @@ class ModelFile:
     def load(
         cls, path: str | os.PathLike[str], costs: Costs = AS_TRAINED, *, trust_code: bool = False
     ) -> "ModelFile":
-        """A file, or by the name "starter" the model that needs no labels, unless a file has that name.
+        """Open a model file. The name "starter" gives the built-in model, unless a file has that name.
 
         A file that holds code is refused without `trust_code`.
         """
@@ -131,7 +67,7 @@ class ModelFile:
 
     @classmethod
     def for_scoring(cls, data: bytes, costs: Costs, place: str, trust_code: bool) -> "ModelFile":
-        """As `from_bytes`, but a model that is code is refused without `trust_code`, and any is prepared."""
+        """As `from_bytes`, but ready to score. So a file that holds code is refused without `trust_code`."""
         model_file = cls.from_bytes(data, costs, place, trust_code=trust_code)
         if model_file.holds_code and not trust_code:
             raise MonitorError(f"{place}: it {pickled.HOLDS_CODE}")
@@ -169,7 +105,7 @@ class ModelFile:
         *,
         trust_code: bool = False,
     ) -> "ModelFile":
-        """Without `trust_code`, a model that is code stays unopened, and refuses to score."""
+        """Without `trust_code`, any code in the file is not run, and its model refuses to score."""
         too_new = MonitorError(f"{place}: made by another release of erisk-monitor. Upgrade, or train again.")
         try:
             text, parts = archive.unpack(data)
@@ -208,7 +144,7 @@ class ModelFile:
 
     @property
     def trusted(self) -> bool:
-        """Whether it holds code that has been allowed to run, as may the versions learned from it."""
+        """Whether it holds code that the user allowed to run. That consent covers its learned versions."""
         return self.holds_code and not isinstance(self.trained, pickled.Untrusted)
 
     @cached_property
@@ -223,7 +159,7 @@ class ModelFile:
 
     @cached_property
     def version(self) -> str:
-        # Without defaults, so that a field added in a later release leaves older files their names.
+        # Defaults are left out, so that adding a field to the manifest changes no older file's version.
         return archive.fingerprint(self.manifest.model_dump_json(exclude_defaults=True).encode(), self._parts)
 
     @property
@@ -298,7 +234,7 @@ class ModelFile:
         return Engine(self.model, self.policy(policy), *names, load_screen(acute), baseline)
 
     def cautions(self, policy: str | Policy | None = None) -> list[str]:
-        """What whoever picks this policy should be told."""
+        """The warnings to show to a user who picks this policy."""
         name = self._parse(policy)
         lines: list[str | None] = [*self.manifest.cautions, None if self.manifest.training else UNCALIBRATED]
         if name.family == "budget":
@@ -311,7 +247,7 @@ class ModelFile:
         return [line for line in lines if line]
 
     def _capacity(self, name: PolicyName) -> CapacityPolicy:
-        """It starts where the model's own budget would settle, or at even odds."""
+        """Its first threshold is the long-run one of the model's default budget, or else a risk of 0.5."""
         fits, default = self.manifest.policies.get("writing"), self._parse(None)
         start = (
             fits.budget.curve(default.value).level + self._shift

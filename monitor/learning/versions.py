@@ -18,7 +18,8 @@ from monitor.learning.audit import draw
 from monitor.learning.budget import chance_of_false, moved, needed_lift
 from monitor.learning.examples import AFTER_TRIMMING, MOST_EXAMPLES, Example
 from monitor.learning.reviews import Review
-from monitor.model_file import LearningSummary, ModelFile
+from monitor.manifest import LearningSummary
+from monitor.model_file import ModelFile
 from monitor.models.base import present_log_odds
 from monitor.peaks import Baseline
 from monitor.policies.base import Policy

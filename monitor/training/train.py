@@ -10,7 +10,8 @@ from monitor.corpora.invented import is_invented
 from monitor.evaluation.measures import recall
 from monitor.evaluation.separation import separation
 from monitor.evaluation.trajectories import Trajectories
-from monitor.model_file import Manifest, ModelFile, TrainingSummary
+from monitor.manifest import Manifest, TrainingSummary
+from monitor.model_file import ModelFile
 from monitor.models.kinds import kind_of
 from monitor.policies.base import Scores
 from monitor.policies.costs import AS_TRAINED, Costs
