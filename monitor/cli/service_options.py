@@ -34,6 +34,6 @@ Partitions = Annotated[
 
 
 def settings_from(config: Path | None, **options: Any) -> "Settings":
-    from monitor.service.settings import load_settings
+    from monitor.service.settings_loader import load_settings
 
     return load_settings(options, config)

@@ -1,11 +1,7 @@
-"""The service's settings. An option beats a MONITOR_* variable, which beats a key in the TOML file."""
+"""The service's settings, and the checks on them."""
 
-import difflib
-import os
 import re
-import tomllib
-from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,13 +14,10 @@ from pydantic import (
     InstanceOf,
     IPvAnyNetwork,
     SecretStr,
-    ValidationError,
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
-from monitor.errors import MonitorError
 from monitor.policies.base import Policy
 from monitor.policies.costs import Costs
 from monitor.service.webhooks.settings import Secrets, Urls
@@ -33,12 +26,6 @@ PREFIX = "MONITOR_"
 KAFKA_HTTP_PORT = 9464
 
 _HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:(?P<port>\d{1,5}))?")
-# What Kubernetes sets for each Service, such as one named monitor or monitor-kafka.
-_SERVICE_LINK = re.compile(r"_SERVICE_(HOST|PORT)|_PORT_\d+_|_PORT=(tcp|udp|sctp)://")
-# An empty one is mostly a secret or a template that failed, and its default would be other data.
-_NEVER_EMPTY = ("store", "config", "writings_topic", "alerts_topic", "verdicts_topic")
-# The highest layer that names one of these chooses where writings come from.
-_SOURCES = ("kafka", "input")
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 KafkaName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
 _ANY_CASE = BeforeValidator(lambda value: value.upper() if isinstance(value, str) else value)
@@ -212,7 +199,7 @@ class Settings(Costs):
 
     @property
     def mapping(self) -> str:
-        """The field mapping, spelled in one way."""
+        """`fields` and `platform` as one string, by which the store notices that they have changed."""
         return str(sorted(self.fields.items())) + (self.platform or "")
 
     @property
@@ -222,14 +209,14 @@ class Settings(Costs):
 
     @field_validator("desk_url")
     @classmethod
-    def _begin_links(cls, url: HttpUrl | None) -> HttpUrl | None:
+    def _check_desk_url(cls, url: HttpUrl | None) -> HttpUrl | None:
         if url and (url.username or url.password or url.query or url.fragment):
             raise ValueError("write it as https://HOST, with no login or query, since notices show it")
         return url
 
     @field_validator("sasl_token_url")
     @classmethod
-    def _keep_the_secret(cls, url: HttpUrl | None) -> HttpUrl | None:
+    def _check_token_url(cls, url: HttpUrl | None) -> HttpUrl | None:
         if url and (url.username or url.password or not (url.scheme == "https" or url.host in LOOPBACK)):
             raise ValueError("write it with https://, since the secret is sent there, and with no login")
         return url
@@ -237,7 +224,7 @@ class Settings(Costs):
     @field_validator("desk_protocol")
     @classmethod
     def _check_protocol(cls, path: Path | None) -> Path | None:
-        """Now, and not when a reviewer needs it."""
+        """Fail at the start, and not when a reviewer opens a case."""
         try:
             if path:
                 path.read_text("utf-8")
@@ -257,7 +244,7 @@ class Settings(Costs):
         return ",".join(hosts)
 
     @model_validator(mode="after")
-    def _agree(self) -> Self:
+    def _check_combinations(self) -> Self:
         if self.writings_topic == self.alerts_topic:
             raise ValueError("writings_topic and alerts_topic name one topic. Give each its own")
         if self.verdicts_topic in (self.writings_topic, self.alerts_topic):
@@ -287,66 +274,3 @@ class Settings(Costs):
         elif self.sasl_token_url or self.sasl_scope or self.sasl_extensions:
             raise ValueError("sasl_token_url, sasl_scope and sasl_extensions need sasl_mechanism OAUTHBEARER")
         return self
-
-
-class _Variables(Settings, BaseSettings):
-    """Apart from `Settings`, so that the demo and Python programs never pick up a deployment's variables."""
-
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, enable_decoding=False)
-
-
-def load_settings(options: Mapping[str, Any], config: Path | None = None) -> Settings:
-    """Gather the settings. An option that is None was not given."""
-    _check_variables({**options, "config": config})
-    config = config or (Path(named) if (named := os.environ.get(_variable("config"))) else None)
-    given = {name: value for name, value in options.items() if value is not None}
-    variables = EnvSettingsSource(_Variables)()
-    # BaseSettings would merge the layers' tables, where a field mapping must replace the one below it.
-    layers = ChainMap(given, variables, _read_toml(config) if config else {})
-    source = next((layer for layer in layers.maps if layer.keys() & _SOURCES), {})
-    try:
-        return Settings(**{**layers, **{name: source.get(name) for name in _SOURCES}})
-    except ValidationError as error:
-        places = {name: f"{config}, {name}" for name in layers} | {
-            name: _variable(name) for name in variables
-        }
-        places |= {name: "--field" if name == "fields" else f"--{name.replace('_', '-')}" for name in given}
-        raise MonitorError(_one_line(error, places)) from None
-
-
-def _check_variables(options: Mapping[str, Any]) -> None:
-    """Refuse a variable that looks meant for the service but sets nothing."""
-    known = [*map(_variable, Settings.model_fields), _variable("config")]
-    for name, value in os.environ.items():
-        if name in known or not name.upper().startswith(PREFIX) or _SERVICE_LINK.search(f"{name}={value}"):
-            continue
-        if close := difflib.get_close_matches(name.upper(), known, 1, 0.85):
-            raise MonitorError(f"{name}: there is no such setting. Rename it {close[0]}, or unset it.")
-    for name in _NEVER_EMPTY:
-        if options.get(name) is None and not os.environ.get(_variable(name), "unset").strip():
-            raise MonitorError(f"{_variable(name)}: it is empty. Give it a value, or unset it.")
-
-
-def _variable(name: str) -> str:
-    return PREFIX + name.upper()
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        keys = tomllib.loads(path.read_text("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise MonitorError(f"{path}: the file is not UTF-8. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise MonitorError(f'{path}: not TOML: {error}. Each line is key = "value".') from None
-    return {name.replace("-", "_"): value for name, value in keys.items()}
-
-
-def _one_line(error: ValidationError, places: Mapping[str, str]) -> str:
-    """Never quotes a value, which could be a secret."""
-    fault = error.errors()[0]
-    name = str(fault["loc"][0]) if fault["loc"] else "settings"
-    cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    if fault["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(name, Settings.model_fields, 1)
-        cause = "there is no such setting" + (f". The nearest is {close[0]}" if close else "")
-    return f"{places.get(name, name)}: {cause}."

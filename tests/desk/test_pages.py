@@ -18,7 +18,7 @@ from monitor.messages import Writing
 from monitor.model_file import ModelFile
 from monitor.review.shown import RiskPoint
 from monitor.service.outage import OutageError
-from monitor.service.settings import load_settings
+from monitor.service.settings_loader import load_settings
 from monitor.service.store.schema import identity
 from monitor.service.store.store import open_store
 from monitor.service.threads import in_thread

@@ -2,7 +2,8 @@ import pytest
 
 from monitor.errors import MonitorError
 from monitor.policies.costs import Costs
-from monitor.service.settings import Settings, load_settings
+from monitor.service.settings import Settings
+from monitor.service.settings_loader import load_settings
 
 
 @pytest.fixture

@@ -19,7 +19,8 @@ from monitor.messages import Alert, Verdict, Writing
 from monitor.model_file import ModelFile
 from monitor.service import serve as serve_module
 from monitor.service.metrics import Metrics
-from monitor.service.settings import Settings, load_settings
+from monitor.service.settings import Settings
+from monitor.service.settings_loader import load_settings
 from monitor.service.store import alerts, deliveries, erasure, verdicts
 from monitor.service.store.inspection import stored_alerts
 from monitor.service.store.store import open_store
