@@ -27,7 +27,7 @@ def impatient(monkeypatch):
         "kafka.relay.REQUEST_SECONDS": 2,
         "kafka.topics.REQUEST_SECONDS": 2,
         "kafka.topics.TRY_SECONDS": 2,
-        "sources.topic.REQUEST_SECONDS": 1,
+        "sources.topic_session.REQUEST_SECONDS": 1,
     }.items():
         monkeypatch.setattr(f"monitor.service.{name}", seconds)
 
