@@ -1,8 +1,8 @@
 """From scored writings to alerts: each user's case is followed, and the alerts that are due are made."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 
 from monitor.acute import Heard
 from monitor.alerting import alert_id, explain, explain_statement
@@ -35,7 +35,7 @@ class Decider:
             state.case, state.k, state.risk, threshold, writing.time if weight > 0 else None
         )
         alert = reason and self._alert(state, writing, threshold, reason)
-        return state._replace(case=case, peak=self._peak(state.peak, state.risk, threshold)), alert
+        return state._replace(case=case, peak=self._peak(state.peak, [(state.risk, threshold)])), alert
 
     def follow_cases(
         self, step: Step, before: Mapping[str, UserState], writings: Sequence[Writing], weights: list[float]
@@ -52,19 +52,20 @@ class Decider:
         stretches: dict[str, list[slice]] = {}
         alerts, reasons = {}, {}
         for owner, user, state in watched:
-            case, peak, (start, end) = state.case, state.peak, bounds[owner : owner + 2].tolist()
-            columns = (own[start:end].tolist() for own in (scores.informative, scores.risk, thresholds))
-            for row, informative, risk, threshold in zip(range(start, end), *columns, strict=True):
-                if informative:
-                    worrying = writings[row].time if weights[row] > 0 else None
-                    case, reason = follow(case, state.k - (end - 1 - row), risk, threshold, worrying)
-                    peak = self._peak(peak, risk, threshold)
-                    if reason and row == end - 1:
-                        alerts[positions[row]] = self._alert(state, writings[row], threshold, reason)
-                    elif reason:
-                        reasons[row] = reason
-                        stretches.setdefault(user, []).append(slice(start, row + 1))
-                        start = row + 1
+            case, (start, end) = state.case, bounds[owner : owner + 2].tolist()
+            informative, risks, bars = (
+                own[start:end].tolist() for own in (scores.informative, scores.risk, thresholds)
+            )
+            for row, risk, bar in compress(zip(range(start, end), risks, bars, strict=True), informative):
+                worrying = writings[row].time if weights[row] > 0 else None
+                case, reason = follow(case, state.k - (end - 1 - row), risk, bar, worrying)
+                if reason and row == end - 1:
+                    alerts[positions[row]] = self._alert(state, writings[row], bar, reason)
+                elif reason:
+                    reasons[row] = reason
+                    stretches.setdefault(user, []).append(slice(start, row + 1))
+                    start = row + 1
+            peak = self._peak(state.peak, compress(zip(risks, bars, strict=True), informative))
             after[user] = state._replace(case=case, peak=peak)
         # An alert shows the evidence as it stood at its own k, wherever the batch ends.
         for row, then in self._states_after(stretches, before, writings, weights, scores.risk):
@@ -95,8 +96,8 @@ class Decider:
                 yield rows.stop - 1, states[user]
             stretches = {user: own[1:] for user, own in stretches.items() if len(own) > 1}
 
-    def _peak(self, peak: Peak | None, risk: float, threshold: float) -> Peak | None:
-        return self.baseline.higher(peak, risk, threshold) if self.baseline and risk >= threshold else peak
+    def _peak(self, peak: Peak | None, met: Iterable[tuple[float, float]]) -> Peak | None:
+        return self.baseline.higher(peak, met) if self.baseline else peak
 
     def follow_acute(
         self, state: UserState, writing: Writing, heard: Heard, k: int, risk: float, threshold: float
