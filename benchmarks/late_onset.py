@@ -10,7 +10,7 @@ from monitor.evaluation.replay import replay
 CALM_WRITINGS = 300
 
 
-def late_onset(model_file, corpus, seed=0):
+def late_onset(model_file, corpus):
     """For each user at risk, the k of the first alert when a control's writings come before their own.
 
     It counts from the user's own first writing: 0 is no alert, and -1 an alert before the onset.
@@ -24,7 +24,7 @@ def late_onset(model_file, corpus, seed=0):
     ]
     if not calm:
         return {}
-    chance = random.Random(seed)
+    chance = random.Random(0)
     writings = [
         writing.model_copy(update={"user": user, "id": None})
         for user, history in histories.items()

@@ -50,18 +50,17 @@ def broker(tmp_path_factory, certificate):
         "ssl.truststore.location": certificate / "cert.pem",
         "ssl.client.auth": "required",
     }
-    try:
-        server = KafkaBroker(tmp_path_factory.mktemp("kafka"), None, ["SSL", "SASL_SSL"], properties)
-    except MissingProgramError as error:
-        unavailable(str(error))
-    with server:
-        yield server
+    yield from _running(KafkaBroker, tmp_path_factory.mktemp("kafka"), None, ["SSL", "SASL_SSL"], properties)
 
 
 @pytest.fixture(scope="session")
 def postgres():
+    yield from _running(PostgresServer, fsync=False)
+
+
+def _running(kind, *arguments, **options):
     try:
-        server = PostgresServer(fsync=False)
+        server = kind(*arguments, **options)
     except MissingProgramError as error:
         unavailable(str(error))
     with server:

@@ -62,8 +62,8 @@ def records(shape):
             yield {"user": f"user{user}", "id": f"w{user}-{k}", "time": 1_400_000_000 + 600 * k, "text": text}
 
 
-def write_lines(rows, name="writings.jsonl"):
-    Path(name).write_bytes(b"".join(orjson.dumps(row) + b"\n" for row in rows))
+def write_lines(rows):
+    Path("writings.jsonl").write_bytes(b"".join(orjson.dumps(row) + b"\n" for row in rows))
 
 
 def in_time_order(rows):

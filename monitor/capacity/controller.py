@@ -53,13 +53,13 @@ class Controller:
     threshold: float
     """In force for the next writing. Like the next three numbers, it is in log-odds."""
     level: float
-    """What the threshold follows."""
+    """Where the steps have led. The threshold follows it, within bounds."""
     usual: float
     """The level over the last few days."""
     distance: float = 1.0
     """The mean distance of recent risks from the usual level. It fits the steps to any model's scale."""
     overshoot: float = 0.0
-    """How far recent cases lay above the threshold. It does the same where nearly all risks are alike."""
+    """How far recent cases lay above the threshold. It sizes the steps if most risks are alike."""
     writings: int = 0
     informative: int = 0
     cases: float = 0.0

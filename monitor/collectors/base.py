@@ -38,7 +38,7 @@ class InterruptionError(MonitorError):
 
 
 class RefusalError(InterruptionError):
-    """The platform said no. At the start that is a fault in the set-up, and later one that may pass."""
+    """The platform said no. At the start that means a wrong set-up. Later it may pass, and is retried."""
 
 
 class ServerError(InterruptionError):

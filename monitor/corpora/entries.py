@@ -10,7 +10,7 @@ from monitor.messages import Writing
 from monitor.records import BadRecord, Record
 
 Entry = tuple[int, Record | Writing | BadRecord | None]
-"""A place, which is a line or a number in a JSON list, and the record there. None is one to be ignored."""
+"""A line number or a position in a JSON list, and the record there. None stands for an ignored record."""
 
 MOST_NAMED = 10
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from monitor.corpora.entries import counted
 from monitor.desk import words
 from monitor.messages import Alert, Reason
 from monitor.review import Day
@@ -102,7 +103,7 @@ def daily_chart(days: Sequence[Day], capacity: float | None) -> DailyChart:
             if cases:
                 bars.append(Bar(kind, (place + 0.15) * slot, _y(stacked, top), 0.7 * slot, 100 * cases / top))
     return DailyChart(
-        summary=f"{words.count(sum(day.opened for day in days), 'case')} opened in {len(days)} days, "
+        summary=f"{counted(sum(day.opened for day in days), 'case')} opened in {len(days)} days, "
         f"and at most {most:,} in one day.",
         x_ticks=[
             ((place + 0.5) * slot, f"{days[place].day.day} {days[place].day:%b}")

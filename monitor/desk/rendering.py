@@ -11,7 +11,7 @@ from monitor.desk import words
 from monitor.desk.preferences import Preferences, set_cookie
 
 _NOTICE = "desk_notice"
-_FILTERS = ("age", "count", "duration", "host", "in_utc", "label", "name", "percent", "prose", "score")
+_FILTERS = ("age", "counted", "duration", "host", "in_utc", "label", "name", "percent", "prose", "score")
 
 _templates = Environment(
     loader=PackageLoader(__package__),

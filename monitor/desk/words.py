@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import regex
 
+from monitor.corpora.entries import counted
 from monitor.messages import Alert, Reason
 from monitor.review import Case
 
@@ -88,10 +89,6 @@ def percent(share: float) -> str:
     return f"{share:.1%}"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def duration(seconds: float) -> str:
     """
     >>> [duration(seconds) for seconds in (-1, 59, 3599, 3600, 200_000)]
@@ -100,7 +97,7 @@ def duration(seconds: float) -> str:
     minutes = int(seconds // 60)
     if minutes < 60:
         return f"{minutes} min" if minutes > 0 else "under 1 min"
-    return count(minutes // 60, "hour") if minutes < 48 * 60 else count(minutes // (24 * 60), "day")
+    return counted(minutes // 60, "hour") if minutes < 48 * 60 else counted(minutes // (24 * 60), "day")
 
 
 def age(time: datetime) -> str:

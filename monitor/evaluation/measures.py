@@ -40,13 +40,13 @@ def erde_costs(labels: Bools, delays: Ints, o: float, false_alert_cost: float | 
     return np.where(delays > 0, np.where(labels, latency_cost(delays, o), cost), labels)
 
 
-def erde(labels: Bools, delays: Ints, o: float, false_alert_cost: float | None = None) -> Floats:
+def erde(labels: Bools, delays: Ints, o: float) -> Floats:
     """The early risk detection error, as a fraction.
 
     >>> float(erde(np.array([True, True, False, False]), np.array([5, 0, 1, 0]), o=5))
     0.5
     """
-    return np.asarray(erde_costs(labels, delays, o, false_alert_cost).mean(axis=-1))
+    return np.asarray(erde_costs(labels, delays, o).mean(axis=-1))
 
 
 def precision(labels: Bools, delays: Ints) -> Floats:

@@ -68,7 +68,7 @@ def unpack(data: bytes) -> tuple[bytes, Parts]:
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> bytes:
-    """No more than the member declares. `ZipFile.read` unpacks all that is there, and so do other methods."""
+    """Unpack no more than the declared size. `ZipFile.read`, bzip2 and LZMA would not stop there."""
     member = archive.getinfo(name)
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError("it is packed by another method")

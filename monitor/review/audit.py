@@ -26,7 +26,7 @@ def audit_queue(store: Store) -> list[Audit]:
 
 def open_audit(store: Store, audit_id: str, by: Actor) -> AuditFile:
     with store.writing() as transaction:
-        found = _locked(store, transaction, audit_id, by)
+        found = _locked(transaction, audit_id, by)
         record(transaction, store.key(found.user), audit_id, "looked", by, time.time())
         return found
 
@@ -35,7 +35,7 @@ def give_audit_verdict(
     store: Store, audit_id: str, by: Actor, verdict: Answer, revision: str, note: str = ""
 ) -> Decided:
     with store.writing() as transaction:
-        found = _locked(store, transaction, audit_id, by)
+        found = _locked(transaction, audit_id, by)
         k = revisions.read_to(revision, found.revision)
         return decide(
             store, transaction, Verdict(user=found.user, verdict=verdict, reviewer=by.name), by, note, k
@@ -46,7 +46,7 @@ def _audit_id(key: bytes) -> str:
     return cases.case_id(key, episode=-1)
 
 
-def _locked(store: Store, transaction: Transaction, audit_id: str, by: Actor) -> AuditFile:
+def _locked(transaction: Transaction, audit_id: str, by: Actor) -> AuditFile:
     # The sample is small enough to search whole.
     sample = transaction.execute(select(audits.c.user_key, audits.c.name)).all()
     key, user = next((row for row in sample if _audit_id(row.user_key) == audit_id), (b"", ""))

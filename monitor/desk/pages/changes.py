@@ -5,6 +5,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from monitor import review
+from monitor.corpora.entries import counted
 from monitor.desk import words
 
 
@@ -30,9 +31,9 @@ def changes(seen: Seen, case: review.Case, me: str) -> Changes:
     alerts, writings = case.alert_count - seen.alerts, case.k - seen.k
     sentences = []
     if alerts > 0:
-        sentences.append(f"{words.count(alerts, 'new alert')}.{' The case is acute.' if case.acute else ''}")
+        sentences.append(f"{counted(alerts, 'new alert')}.{' The case is acute.' if case.acute else ''}")
     if writings > 0:
-        sentences.append(f"{words.count(writings, 'new writing')}.")
+        sentences.append(f"{counted(writings, 'new writing')}.")
     if words.status(case) != seen.status:
         sentences.append(f"The case is now “{words.status(case)}”.")
     if case.claimant not in (seen.claimant, me, None):

@@ -25,14 +25,14 @@ Features = tuple[Indices, Floats]
 
 @dataclass(frozen=True)
 class LinearRecipe:
-    """Trains three of river's logistic regressions, the views, on windows of the users' histories.
+    """Trains three of river's logistic regressions, called views, on windows of the users' histories.
 
     Each view is best at another amount of evidence, and the calibration stacks them (Wolpert's stacked
     generalisation). The defaults were chosen by repeated cross-validation on training users.
 
-    Features are the roots of a history's counts, because a mean of per-writing scores loses about 0.05 of AUC
-    by 40 writings. Pairs of words and marks of style add about 0.03 in the first writings. A longer half-life
-    gains nothing measurable, and at 20 the recall after a late onset is a quarter lower.
+    Features are the square roots of a history's counts, because a mean of per-writing scores loses about 0.05
+    of AUC by 40 writings. Pairs of words and marks of style add about 0.03 in the first writings. A longer
+    half-life gains nothing measurable, and at 20 the recall after a late onset is a quarter lower.
 
     These gain too little for their cost: character n-grams, suffixes, latent semantic features, a per-writing
     view, more terms, a larger tally, a second and slower tally, smoothing the risk over time, and stacking a
@@ -41,7 +41,7 @@ class LinearRecipe:
 
     most_terms: int = 8192
     half_life: float = 10
-    """Informative writings in which a count halves. Its root, the feature, takes twice as many."""
+    """Informative writings in which a count halves. The feature, its square root, takes twice as many."""
     rarity_power: float = 0.5
     contrast_power: float = 1.0
     contrast_floor: float = 0.3
