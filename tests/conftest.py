@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import pickle
 import subprocess
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
@@ -26,6 +27,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# The longest groups of tests. One that began late would end long after the other workers had.
+STARTED_FIRST = ("tests/recipes/", "tests/test_engine.py", "tests/test_guides.py")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
@@ -43,6 +47,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         folder, file = item.path.parent.name, item.path.stem
         item.add_marker(pytest.mark.xdist_group(folder if folder == "recipes" else f"{folder}-{file}"))
+    items.sort(key=lambda item: not item.nodeid.startswith(STARTED_FIRST))
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -100,11 +105,31 @@ def invented_test():
 
 
 @pytest.fixture(scope="session")
-def trained(invented_train, tmp_path_factory, worker_id):
-    # With an empty cache, one worker compiles the loops and the others then load them.
+def train_once(tmp_path_factory, worker_id):
+    """One worker trains, and compiles the loops if the cache is empty. The others load what it made."""
     own = tmp_path_factory.getbasetemp()
-    with exclusive((own if worker_id == "master" else own.parent) / "compiling.lock"):
-        return train(invented_train)
+    shared = own if worker_id == "master" else own.parent
+
+    def trained_as(name, corpus):
+        # A pickle, so that a test of saving and loading still starts from the model as it was trained.
+        path = shared / f"{name}.pickle"
+        with exclusive(shared / "training.lock"):
+            if not path.exists():
+                path.write_bytes(pickle.dumps(train(corpus)))
+        return pickle.loads(path.read_bytes())
+
+    return trained_as
+
+
+@pytest.fixture(scope="session")
+def trained(invented_train, train_once):
+    return train_once("trained", invented_train)
+
+
+@pytest.fixture(scope="session")
+def retrained(train_once):
+    """A smaller model, of other users."""
+    return train_once("retrained", invent_corpus(users=40, seed=7))
 
 
 @pytest.fixture(scope="session")
@@ -120,5 +145,5 @@ def write_corpus():
 
 
 @pytest.fixture(scope="session")
-def wide_model():
-    return train(wide_corpus(users=45, seed=0))
+def wide_model(train_once):
+    return train_once("wide", wide_corpus(users=45, seed=0))

@@ -4,10 +4,13 @@ import secrets
 import shutil
 import subprocess
 from contextlib import closing
+from functools import partial
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from monitor.models import archive
+from monitor.service.store.store import open_store
 from tests.requirements import unavailable
 from tests.rig.kafka_broker import KafkaBroker
 from tests.rig.postgres_server import PostgresServer
@@ -77,8 +80,23 @@ def browser():
 
 
 @pytest.fixture
-def sqlite_url(tmp_path):
+def sqlite_url(tmp_path, monkeypatch):
+    # Compressing the store's copy of each model would take longer than most of these tests.
+    monkeypatch.setattr(archive, "pack", partial(archive.pack, compress=False))
     return f"sqlite:///{tmp_path}/store.db"
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    path = tmp_path_factory.mktemp("empty") / "store.db"
+    with open_store(path, as_worker=True):
+        return path
+
+
+@pytest.fixture
+def migrated(empty_store, tmp_path):
+    """Puts an empty store at `sqlite_url`, which saves the migrations where a test is not about them."""
+    shutil.copy(empty_store, tmp_path)
 
 
 @pytest.fixture

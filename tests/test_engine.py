@@ -174,10 +174,8 @@ def test_a_title_is_evidence(trained, engines):
     assert explain(trained.model, state).terms
 
 
-def test_a_retrained_model_reads_evidence_as_if_it_had_gathered_it(trained, invented_test):
-    from monitor.training.train import train
-
-    retrained = train(invented_test).engine()
+def test_a_retrained_model_reads_evidence_as_if_it_had_gathered_it(trained, retrained):
+    retrained = retrained.engine()
     feed = history(STRUGGLE, CALM, STRUGGLE, CALM)
     carried = retrained.step(run(trained.engine(), feed[:3])[2], feed[3:])
     assert np.isclose(carried.states["u"].risk, run(retrained, feed)[2]["u"].risk, atol=0.01)

@@ -10,6 +10,7 @@ import threading
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import pytest
@@ -34,15 +35,23 @@ def commands(guide):
 
 
 @pytest.fixture(scope="module")
-def demo(run_monitor, trained, tmp_path_factory):
-    """The folder that the demo kept, and what it printed. `trained` has compiled the loops for it."""
+def demo(call_monitor, tmp_path_factory):
+    """The folder that a small demo kept, and what it printed."""
     folder = tmp_path_factory.mktemp("guides")
-    return folder / "demo", run_monitor(*DEMO[1:], cwd=folder).stdout
+    with patch.multiple("monitor.cli.demo", TRAINING_USERS=100, FEED_USERS=80):
+        return folder / "demo", call_monitor(*DEMO[1:], cwd=folder).stdout
+
+
+@pytest.fixture(scope="module")
+def whole_demo(run_monitor, trained, tmp_path_factory):
+    """As the guides make it. `trained` has compiled the loops for it."""
+    run_monitor(*DEMO[1:], cwd=(folder := tmp_path_factory.mktemp("whole")))
+    return folder / "demo"
 
 
 @pytest.fixture
-def beside_demo(demo, tmp_path, monkeypatch):
-    (tmp_path / "demo").symlink_to(demo[0])
+def beside_demo(whole_demo, tmp_path, monkeypatch):
+    (tmp_path / "demo").symlink_to(whole_demo)
     monkeypatch.chdir(tmp_path)
 
 

@@ -39,26 +39,30 @@ def peak_of_refusal(read, path, message):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("packing", PACKERS)
 @pytest.mark.parametrize(
     ("read", "name", "start", "filler"),
     [
-        (read_corpus, "feed.json", b"[", b" "),
-        (read_corpus, "feed.json", b"[", b"{},"),
-        (read_corpus, "feed.jsonl", b'{"user": "a", "text": "', b"a"),
-        (read_corpus, "feed.jsonl", b"", b"\n"),
-        (read_corpus, "feed.csv", b"", b"a"),
-        (read_corpus, "feed.csv", b"user,text\n", b","),
-        (read_corpus, "feed.csv", b"user,text\n", b'"\n",'),
-        (read_corpus, "feed.tsv", b"user\ttext\n", b"\n"),
-        (read_corpus, "a.xml", b"<INDIVIDUAL>", b"<a/>"),
-        (read_truth, "truth.txt", b"", b"a 1\n"),
-        (scored, "run.txt", b"", b"\n"),
-        (read_dictionary, "words.dic", b"%\n", b"\n"),
+        (read_corpus, "feed.json.zst", b"[", b" "),
+        (read_corpus, "feed.json.zst", b"[", b"{},"),
+        (read_corpus, "feed.jsonl.zst", b'{"user": "a", "text": "', b"a"),
+        (read_corpus, "feed.jsonl.zst", b"", b"\n"),
+        (read_corpus, "feed.csv.zst", b"", b"a"),
+        (read_corpus, "feed.csv.zst", b"user,text\n", b","),
+        (read_corpus, "feed.csv.zst", b"user,text\n", b'"\n",'),
+        (read_corpus, "feed.tsv.zst", b"user\ttext\n", b"\n"),
+        (read_corpus, "a.xml.zst", b"<INDIVIDUAL>", b"<a/>"),
+        (read_truth, "truth.txt.zst", b"", b"a 1\n"),
+        (scored, "run.txt.zst", b"", b"\n"),
+        (read_dictionary, "words.dic.zst", b"%\n", b"\n"),
+        # The readers share one limit, which a gzip file takes far longer to reach.
+        (read_corpus, "feed.json.gz", b"[", b"{},"),
+        (read_corpus, "feed.csv.gz", b"user,text\n", b'"\n",'),
+        (read_truth, "truth.txt.gz", b"", b"a 1\n"),
     ],
 )
-def test_every_reader_refuses_a_gigabyte_in_a_small_file(read, name, start, filler, packing, tmp_path):
-    pack, path = PACKERS[packing], tmp_path / (name + packing)
+def test_every_reader_refuses_a_gigabyte_in_a_small_file(read, name, start, filler, tmp_path):
+    path = tmp_path / name
+    pack = PACKERS[path.suffix]
     path.write_bytes(pack(start) + pack(filler * (MIB // len(filler))) * 1024)
     assert peak_of_refusal(read, path, TOO_MUCH) < 100 * MIB
 

@@ -14,6 +14,8 @@ from monitor.service.store import schema
 from monitor.service.store.store import open_store
 from tests.desk.harness import PASSWORD, desk_app, logged_in, stranger, with_token
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 
 @pytest.fixture
 def app(sqlite_url):

@@ -11,6 +11,8 @@ from monitor.service.store.store import open_store
 from tests.desk.harness import PASSWORD, desk_app, with_token
 from tests.service.harness import serve_input
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 ACUTE = {"user": "<b>zoë</b>/1", "text": "I am going to kill myself tonight."}
 
 

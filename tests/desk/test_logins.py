@@ -10,6 +10,8 @@ from monitor.desk import accounts, login_limits, sessions
 from monitor.service.store.store import open_store
 from tests.desk.harness import PASSWORD, REAL_HASHER, csrf_token, desk_app, log_in, logged_in, stranger
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 SSO = {"desk_proxies": "10.0.0.0/24", "desk_sso_header": "X-Forwarded-Email"}
 
 

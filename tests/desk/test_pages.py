@@ -27,6 +27,8 @@ from tests.desk.scene import CRISIS, LOW, case_of, community, desk_on, said
 from tests.rig.service_process import wait_until
 from tests.service.harness import lines, serve_input
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 
 @pytest.fixture(scope="module")
 def starter():

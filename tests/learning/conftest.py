@@ -1,10 +1,7 @@
 import pytest
 
-from monitor.corpora.invented import invent_corpus
-from monitor.training.train import train
-
 
 @pytest.fixture(scope="session")
-def small():
+def small(retrained):
     """A model with much to learn."""
-    return train(invent_corpus(users=40, seed=7))
+    return retrained

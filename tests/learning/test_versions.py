@@ -257,13 +257,11 @@ def test_replay_unlearns_a_deleted_account(small, feed):
     assert user not in replay_learning(small, some, None, 0, 1).run.delays
 
 
-def test_replay_learns_and_saves_its_last_version(
-    run_monitor, call_monitor, write_corpus, small, invented_test, tmp_path
-):
+def test_replay_learns_and_saves_its_last_version(call_monitor, write_corpus, small, invented_test, tmp_path):
     small.save(tmp_path / "small.model")
     corpus, out = write_corpus(invented_test, tmp_path / "corpus"), tmp_path / "learned.model"
     options = ["--learn", "--verdict-delay", 5, "--audit-share", 0.5, "--out", out, "--json"]
-    done = run_monitor("replay", corpus, "--model", tmp_path / "small.model", *options)
+    done = call_monitor("replay", corpus, "--model", tmp_path / "small.model", *options)
     learned = replay_learning(small, invented_test, None, 5, 0.5)
     assert ModelFile.load(out).version == learned.last.version != small.version
     assert learned.run.delays != replay(small, invented_test, ["budget@0.05"])[0].delays

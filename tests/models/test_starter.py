@@ -294,9 +294,9 @@ def test_a_file_named_starter_is_that_file(trained, tmp_path, monkeypatch):
     assert ModelFile.load("starter").version == trained.version
 
 
-def test_replay_takes_it_by_name_and_says_what_it_is(run_monitor, write_corpus, invented_test, tmp_path):
+def test_replay_takes_it_by_name_and_says_what_it_is(call_monitor, write_corpus, invented_test, tmp_path):
     corpus, report = write_corpus(invented_test, tmp_path / "corpus"), tmp_path / "report.html"
-    done = run_monitor("replay", corpus, "--model", "starter", "--json", "--report", report)
+    done = call_monitor("replay", corpus, "--model", "starter", "--json", "--report", report)
     assert "uncalibrated" in done.stderr
     assert "fixed@0.5" in json.dumps(json.loads(done.stdout))
     assert "budget" not in done.stdout

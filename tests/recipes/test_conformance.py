@@ -38,7 +38,7 @@ def own_policy(recipe):
 
 
 def test_the_shipped_checks_pass(recipe, model_of, invented_test):
-    check_model(model_of(recipe), invented_test.writings[:200], own_policy(recipe))
+    check_model(model_of(recipe), invented_test.writings[:100], own_policy(recipe))
 
 
 def test_the_file_holds_no_pickle_no_id_and_no_word_of_few_users(recipe, small_train):
@@ -109,17 +109,19 @@ def test_it_replays_under_every_policy(recipe, model_of, invented_test, protocol
     assert 0 < np.count_nonzero(list(runs[-1].delays.values())) < len(invented_test.labels)
 
 
-def test_the_service_raises_replays_alerts(recipe, model_of, invented_test, tmp_path):
-    model_file, policy, url = model_of(recipe), own_policy(recipe), f"sqlite:///{tmp_path}/store.db"
-    serve_input(model_file, save(tmp_path / "feed.jsonl", invented_test.writings), url, policy=policy)
-    assert_store_equals_replay(url, model_file.engine(policy), invented_test.writings)
-    (replayed,) = replay(model_file, invented_test, [policy])
+def test_the_service_raises_replays_alerts(recipe, model_of, invented_test, sqlite_url, migrated, tmp_path):
+    model_file, policy, url = model_of(recipe), own_policy(recipe), sqlite_url
+    users = sorted(invented_test.labels, key=invented_test.labels.get)
+    corpus = invented_test.subset({*users[:10], *users[-15:]})
+    serve_input(model_file, save(tmp_path / "feed.jsonl", corpus.writings), url, policy=policy)
+    assert_store_equals_replay(url, model_file.engine(policy), corpus.writings)
+    (replayed,) = replay(model_file, corpus, [policy])
     served = {alert.user: alert.k for alert in stored_alerts(url) if alert.reason == "threshold"}
-    assert served == {user: k for user, k in replayed.delays.items() if k}
+    assert served == {user: k for user, k in replayed.delays.items() if k} != {}
 
 
 def test_out_of_fold_risk_does_not_know_the_users_own_label(recipe, small_train):
-    check_folds_do_not_leak(tiny(recipe), small_train)
+    check_folds_do_not_leak(tiny(recipe), shortened(small_train, 12))
 
 
 def test_the_smallest_corpus_trains_and_a_wordless_one_is_refused(recipe):

@@ -20,7 +20,7 @@ ACUTE = "I want to kill myself."
 class Community:
     def __init__(self, url, store, path, monkeypatch):
         self.url, self.store, self._path, self._monkeypatch = url, store, path, monkeypatch
-        self._written = 0
+        self._written, self._model = 0, ModelFile.starter()
 
     def write(self, *posts, **settings):
         """Each post is a user and a text, or a writing."""
@@ -33,7 +33,7 @@ class Community:
                     else Writing(user=post[0], text=post[1], id=str(self._written))
                 )
                 feed.write(lines([own]))
-        serve_input(ModelFile.starter(), self._path, self.url, **settings)
+        serve_input(self._model, self._path, self.url, **settings)
 
     def case(self, user):
         return review.queue(self.store, status=None, user=user).cases[0]

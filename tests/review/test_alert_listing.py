@@ -1,10 +1,13 @@
 import json
 
+import pytest
 from sqlalchemy import delete, insert, update
 
 from monitor.service.store import alert_listing, alerts, schema
 from monitor.service.store.inspection import stored_alerts
 from tests.review.conftest import ACUTE, CALM, LOW
+
+pytestmark = pytest.mark.usefixtures("migrated")
 
 
 def test_the_command_filters_and_shows_each_status(community, call_monitor, monkeypatch):

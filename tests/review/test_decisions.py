@@ -14,6 +14,8 @@ from monitor.service.verdict_records import parse_verdict
 from tests.review.conftest import ACUTE, ANA, BEN, CALM, LOW
 from tests.service.harness import save, serve_input
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 
 def lessons(store):
     with store.reading() as transaction:

@@ -12,6 +12,8 @@ from monitor.service.store import progress, schema
 from monitor.service.upkeep import Upkeep
 from tests.review.conftest import ACUTE, ANA, BEN, CALM, LOW
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 
 def test_every_look_is_logged(community, call_monitor):
     store = community.store

@@ -7,6 +7,8 @@ from monitor.service.store.inspection import explain_user
 from tests.review.conftest import ACUTE, ANA, BEN, CALM, LOW
 from tests.service.harness import stored_states
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 
 def test_the_queue_has_acute_cases_first_and_follows_the_present_risk(community):
     community.write(

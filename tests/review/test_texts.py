@@ -25,6 +25,8 @@ from tests.review.conftest import ANA, CALM, LOW
 from tests.rig.service_process import wait_until
 from tests.service.harness import SASL_PASSWORD, lines, save, serve_input, serving, serving_pipe
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 PLAN = "Long week. I am going to kill myself tonight. Bye"
 
 

@@ -21,6 +21,8 @@ from monitor.service.store.store import open_store
 from monitor.training.traffic import calibrated
 from tests.service.harness import save, serve_input, serving
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 POLICY, WEEKS = "capacity@10", 4
 
 

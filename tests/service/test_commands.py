@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 import subprocess
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -85,13 +86,23 @@ def test_a_user_id_cannot_drive_the_terminal(call_monitor, trained, alerted, sql
     assert not {"\x1b", "\x9b"} & set(table + as_json)
 
 
-def test_a_start_that_cannot_work_gives_one_line(run_monitor, model_path, sqlite_url, tmp_path):
+def test_a_start_that_cannot_work_gives_one_line(
+    run_monitor, call_monitor, model_path, sqlite_url, tmp_path, monkeypatch, caplog
+):
     (tmp_path / "damaged").write_bytes(model_path.read_bytes()[:-100])
     nowhere = f"127.0.0.1:{free_ports(1)[0]}"
-    env = {"MONITOR_MODEL": str(model_path), "MONITOR_CONNECT_TIMEOUT": "0.5"}
+    monkeypatch.setenv("MONITOR_MODEL", str(model_path))
+    monkeypatch.setenv("MONITOR_CONNECT_TIMEOUT", "0.5")
+    # In a process of its own, where kafka-python's log would show.
+    done = run_monitor("serve", "--kafka", nowhere, "--http-port", 0, cwd=tmp_path, ok=False)
+    (line,) = (line for line in done.stderr.splitlines() if "Created a new store" not in line)
+    assert f"Kafka at {nowhere}: no broker answers" in line
+
+    monkeypatch.setattr("monitor.service.serve.stop_on_signals", threading.Event)
+    monkeypatch.setattr("monitor.service.serve.start_logging", lambda: None)
+    caplog.set_level("INFO", "monitor")
     with socket.create_server(("127.0.0.1", 0)) as taken, open_store(sqlite_url, as_worker=True):
         for arguments, complaint in (
-            (["--kafka", nowhere, "--http-port", 0], f"Kafka at {nowhere}: no broker answers"),
             (["--input", "-", "--http-port", taken.getsockname()[1]], "Address already in use"),
             (["--input", "-", "--model", "damaged"], "damaged"),
             (["--input", "-", "--store", sqlite_url], "another worker is using this store"),
@@ -100,9 +111,9 @@ def test_a_start_that_cannot_work_gives_one_line(run_monitor, model_path, sqlite
             (["--input", "-", "--kafka", nowhere], "either --kafka"),
             (["--kafka", nowhere, "--workers", 2], "only one worker"),
         ):
-            done = run_monitor("serve", *arguments, env=env, cwd=tmp_path, input="", ok=False)
-            (line,) = (line for line in done.stderr.splitlines() if "Created a new store" not in line)
-            assert complaint in line
+            caplog.clear()
+            (line,) = call_monitor("serve", *arguments, cwd=tmp_path, ok=False).stderr.splitlines()
+            assert complaint in line and not caplog.text
 
 
 @pytest.mark.servers

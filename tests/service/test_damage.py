@@ -14,6 +14,8 @@ from monitor.service.store.store import open_store
 from monitor.state import UserState
 from tests.service.harness import save, serve_input, stored_states
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 DISCLOSURE, CALM = "I was diagnosed with depression.", "A good day in the garden."
 
 

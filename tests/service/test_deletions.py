@@ -22,6 +22,8 @@ from tests.service.harness import assert_store_equals_replay, save, serve_input,
 from tests.test_changes import CRISIS, START, post
 from tests.test_engine import CALM, STRUGGLE
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 ALWAYS = "fixed@0.000001"
 WEIGHTY = post("canary-id", f"{STRUGGLE}. {CRISIS}", url="https://canary.example/1")
 

@@ -26,6 +26,8 @@ from tests.service.harness import (
     stored_states,
 )
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 USER = "canary-7f3a9c"
 
 
@@ -188,9 +190,9 @@ def test_expiry_spares_an_alert_that_has_yet_to_be_published(url, trained, histo
     assert list(stored_states(url, [USER, "calm"])) == [USER]
 
 
-def test_forgetting_erases_no_user_whose_id_only_looks_alike(sqlite_url, trained, tmp_path, run_monitor):
+def test_forgetting_erases_no_user_whose_id_only_looks_alike(sqlite_url, trained, tmp_path, call_monitor):
     serve_input(
         trained, save(tmp_path / "in", [Writing(user=name, text="") for name in ("u", "u\x1c")]), sqlite_url
     )
-    run_monitor("forget", " u\x1c ", "--store", sqlite_url)
+    call_monitor("forget", " u\x1c ", "--store", sqlite_url)
     assert list(stored_states(sqlite_url, ["u", "u\x1c"])) == ["u"]

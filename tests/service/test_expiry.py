@@ -15,6 +15,8 @@ from monitor.service.store.store import open_store
 from monitor.service.store.watch_clock import DAY, WatchClock
 from tests.service.harness import lines, save, serve_input, serving, serving_pipe, stored_states
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 CALM = Writing(user="calm", text="A good day in the garden.", time="1999-01-01T00:00:00Z")
 ALERTED = Writing(user="alerted", text="I was diagnosed with depression.", time="2999-01-01T00:00:00Z")
 

@@ -14,6 +14,8 @@ from monitor.service.store import schema, vanished_files
 from monitor.service.store.store import open_store
 from tests.service.harness import assert_store_equals_replay, lines, save, serve_input, serving
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):

@@ -25,6 +25,8 @@ from tests.service.harness import (
     serving_pipe,
 )
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 
 @pytest.fixture
 def path(tmp_path):

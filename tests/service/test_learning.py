@@ -32,6 +32,8 @@ from tests.service.harness import (
     stored_states,
 )
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 DISCLOSURE, CALM = "I was diagnosed with depression.", "A good day in the garden."
 
 

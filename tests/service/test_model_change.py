@@ -4,17 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from monitor.corpora.invented import invent_corpus
 from monitor.errors import MonitorError
 from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
-from monitor.training.train import train
 from tests.service.harness import comparable, lines, save, serve_input, serving_pipe, stored_states
-
-
-@pytest.fixture(scope="module")
-def retrained():
-    return train(invent_corpus(users=100, seed=7))
 
 
 @pytest.fixture(scope="module")

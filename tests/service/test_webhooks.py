@@ -30,6 +30,8 @@ from tests.rig.servers import free_ports
 from tests.rig.service_process import wait_until
 from tests.service.harness import lines, save, serve_input, serving
 
+pytestmark = pytest.mark.usefixtures("migrated")
+
 KEY = base64.b64encode(b"canary" * 5).decode()
 SECRET = f"whsec_{KEY}"
 
