@@ -50,3 +50,7 @@ def _classify(character: str) -> tuple[int, str]:
 
 def _is_accent(character: str) -> bool:
     return "\u0300" <= character <= "\u036f"
+
+
+# The hashing loop takes the space as known.
+learn(np.arange(128, dtype=np.uint32))

@@ -1,5 +1,8 @@
 """What the built-in screen hears. Every post here is invented."""
 
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -142,3 +145,12 @@ def test_neighbours_in_a_batch_change_nothing(screen, texts):
     writings = [writing(text) for text in texts]
     alone = {position: heard for position, each in enumerate(writings) if (heard := screen.hear_one(each))}
     assert screen.hear(writings) == alone
+
+
+def test_the_first_writing_of_a_new_process_is_heard():
+    # The table of characters fills as they turn up, so in this process other tests have filled it.
+    program = (
+        "from monitor.acute import Screen; from monitor.messages import Writing;"
+        "print(Screen.load(None).hear_one(Writing(user='u', text='i want to kill myself')).concern)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "suicide\n"
