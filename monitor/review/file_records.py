@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +77,8 @@ class FileRecords:
                     files.append(path)
                 elif groups and group_of(self._store, path) in groups:
                     files += list_files(path)
-        return sorted(set(files), key=lambda path: (plain_path(path) != path, path))
+        feeds = filterfalse(self._store.database.owns, set(files))
+        return sorted(feeds, key=lambda path: (plain_path(path) != path, path))
 
     def _in_place(self, path: Path, places: Collection[Place]) -> dict[Place, bytes]:
         with suppress(OSError):

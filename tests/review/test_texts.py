@@ -3,6 +3,8 @@
 import gzip
 import json
 import shutil
+import subprocess
+import sys
 import threading
 from contextlib import chdir, closing
 
@@ -202,6 +204,19 @@ def test_a_file_that_is_rewritten_moved_or_removed(starter, tmp_path, sqlite_url
     assert (statuses(found), at(3, found.cited).url) == ({"expired"}, PLANNED.url)
     shutil.move(moved / "in.jsonl", tmp_path / "beside the store")
     assert_shows(read(sqlite_url), HISTORY)
+
+
+def test_looking_for_a_lost_file_keeps_the_locks_on_the_store_beside_it(starter, tmp_path):
+    store_path, feed = tmp_path / "forum", save(tmp_path / "forum.jsonl", HISTORY)
+    serve_input(starter, feed, str(store_path))
+    feed.unlink()
+    (tmp_path / "shortcut").symlink_to(store_path)
+    with open_store(str(store_path), as_worker=True) as store, closing(Texts(store)) as texts:
+        assert statuses(texts.writings("ann")) == {"expired"}
+        for name in "forum", "forum.lock", "forum-shm":
+            seize = f"import fcntl; fcntl.lockf(open({name!r}, 'a'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
+            other = subprocess.run([sys.executable, "-Sc", seize], cwd=tmp_path, capture_output=True)
+            assert b"BlockingIOError" in other.stderr, name
 
 
 def test_a_slow_read_is_not_waited_for_and_serves_the_next_look(starter, tmp_path, sqlite_url, monkeypatch):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Engine, Table
@@ -121,6 +122,10 @@ class Database(ABC):
 
     def keeps_others_waiting(self) -> bool:
         """Whether another process, such as the desk, has lately had to wait for this one's batches."""
+        return False
+
+    def owns(self, path: Path) -> bool:
+        """Whether this is one of the database's files, which nothing else in this process may open."""
         return False
 
     def close(self) -> None:

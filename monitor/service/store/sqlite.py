@@ -140,6 +140,14 @@ class Sqlite(Database):
     def keeps_others_waiting(self) -> bool:
         return self._turns.wanted
 
+    def owns(self, path: Path) -> bool:
+        # Closing any handle on a file lifts all of this process's locks on it. Another process would then
+        # take itself for the last user, and delete the write-ahead log that this one goes on writing to.
+        real = str(path.resolve())
+        return any(
+            real == self.name + ending for ending in ("", "-wal", "-shm", "-journal", ".lock", ".turn")
+        )
+
     def place(self) -> str:
         return str(self._path)
 
