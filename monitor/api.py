@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from monitor.alerting import explain
 from monitor.arguments import PathLike, as_path, require
 from monitor.capacity.steering import Steering, step_now
@@ -18,12 +20,13 @@ from monitor.messages import DELETIONS, Alert, Evidence, Writing, user_id
 from monitor.model_file import ModelFile
 from monitor.policies.base import Policy
 from monitor.policies.costs import Costs
-from monitor.records import RecordParser
+from monitor.records import BadRecord, RecordParser
 from monitor.snapshots import Settings, Snapshot
 from monitor.state import UserState
 
 # Bounds the memory that a call needs beside its input and its result.
 _BATCH = 8192
+_JSON_TYPES = frozenset((str, int, float, bool, list, dict, type(None)))
 
 
 class Assessment(NamedTuple):
@@ -158,7 +161,11 @@ class Monitor:
         """The same as `observe` on each in turn, but quicker. If any writing is invalid, none is counted."""
         given, assessments = list(writings), []
         with gc_paused():
-            found = list(map(self._valid, given))
+            found: list[Sequence[Writing]] = []
+            try:
+                found.extend(map(self._valid, given))
+            except BadRecord as error:
+                raise MonitorError(f"writings[{len(found)}]: {error}. None was counted.") from None
             for batch in batches(list(chain.from_iterable(found)), _BATCH):
                 assessments += self._assess(batch)
         if all(found):
@@ -168,14 +175,14 @@ class Monitor:
 
     def explain(self, user: str | int) -> Evidence:
         """The writings and terms that weigh most in the user's present risk."""
-        name = user_id(user)
+        name = user_id(_plain(user))
         if not self._states.get(name, NEW_USER).k:
             raise MonitorError("No writing by this user has been observed.")
         return explain(self._model.engine.model, self._states[name])
 
     def forget(self, user: str | int) -> bool:
         """Drop all that is held on a user and was learned from them, and say whether there was anything."""
-        name = user_id(user)
+        name = user_id(_plain(user))
         known = self._model.unlearn(name) | (self._states.pop(name, NEW_USER).k > 0)
         if name in self._taught_for_good:
             self._taught_for_good.remove(name)
@@ -188,13 +195,13 @@ class Monitor:
     def _valid(self, item: Writing | Mapping[str, Any]) -> Sequence[Writing]:
         if isinstance(item, Writing):
             return (item,)
-        if type(item) is dict:
+        if type(item) is dict and _JSON_TYPES.issuperset(map(type, item.values())):
             return self._parser.writings(item)
         if not hasattr(item, "keys"):
             raise MonitorError(
                 f'A writing is a mapping with "user" and "text", and not a {type(item).__name__}.'
             )
-        return self._parser.writings(dict(item))
+        return self._parser.writings({name: _plain(value) for name, value in dict(item).items()})
 
     def _assess(self, writings: Sequence[Writing]) -> list[Assessment]:
         step = step_now(self._steering, self._model.engine, self._states, writings)
@@ -233,3 +240,9 @@ class Monitor:
                 found[at] = Assessment(user, then.k, then.risk, threshold, None, at not in deletions)
             else:
                 latest[user] = assessment
+
+
+def _plain(value: Any) -> Any:
+    """A data frame's cell as a value of Python's own. NaN, NaT and pandas.NA do not equal themselves."""
+    value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    return value if (value == value) is True else None

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from monitor import Monitor, MonitorError, Writing
@@ -17,10 +18,25 @@ def test_one_at_a_time_all_at_once_and_replay_agree(trained, model_path, invente
 
 def test_an_invalid_writing_counts_none_of_its_batch(model_path):
     monitor = Monitor.load(model_path)
-    with pytest.raises(MonitorError, match="user") as refusal:
+    with pytest.raises(MonitorError, match=r"writings\[1\]: .*user") as refusal:
         monitor.observe_many([{"user": "u", "text": "fine"}, {"text": "private words"}])
     assert "private" not in str(refusal.value)
     assert monitor.observe({"user": "u", "text": "fine"}).k == 1
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pd.DataFrame.convert_dtypes])
+def test_a_data_frames_rows_and_cells_count_as_plain_values(model_path, convert):
+    records = [
+        {"user": 5, "id": 1, "text": "I feel so alone.", "time": "2024-03-05"},
+        {"user": 5, "title": "Still awake"},
+    ]
+    frame = convert(pd.DataFrame(records).astype({"time": "datetime64[ns]"}))
+    expected = Monitor.load(model_path).observe_many(records)
+    for rows in (frame.iloc[at] for at in (0, 1)), (row._asdict() for row in frame.itertuples()):
+        monitor = Monitor.load(model_path)
+        assert monitor.observe_many(rows) == expected
+    assert monitor.explain(frame.user[0]) == monitor.explain("5")
+    assert monitor.forget(frame.user[0])
 
 
 @pytest.mark.parametrize("given", ["private words", None, [("user", "u"), ("text", "private")]])
