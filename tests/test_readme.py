@@ -1,7 +1,12 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+from monitor import Writing
+from monitor.records import RecordParser
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -37,6 +42,14 @@ def test_the_example_of_learning_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(blocks("docs/learning.md", "python")[0], found := {})
     assert found["watcher"].forget("u1")
+
+
+def test_the_example_of_serving_an_export_runs(tmp_path):
+    (tmp_path / "export.csv").write_text('Username;Body\nZoë;"Two\nlines 😞"\n', encoding="utf-8-sig")
+    [command] = (own for own in blocks(ROOT / "docs/corpora.md", "sh") if "export.csv" in own)
+    subprocess.run(command.replace("python", sys.executable, 1), shell=True, check=True, cwd=tmp_path)
+    [line] = (tmp_path / "export.jsonl").read_bytes().splitlines()
+    assert RecordParser().parse(line) == Writing(user="Zoë", text="Two\nlines 😞")
 
 
 def test_the_example_of_a_policy_runs():

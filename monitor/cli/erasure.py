@@ -88,12 +88,13 @@ def _erase(users: list[str], store: str | None, config: Path | None, exclude: bo
         for user, who in numbered:
             erased = erasure.forget(opened, user, exclude)
             if erased.known:
-                counts = f"Alerts erased: {erased.alerts}, already published: {erased.published}"
+                counts = f"Alerts erased: {erased.alerts}, already published on Kafka: {erased.published}"
                 print(f"Erased {who} from {place}. {counts}.")
             else:
                 print(f"Nothing was stored on {who} in {place}. Check the store and the id's spelling.")
             if exclude:
-                print(f"Nothing more that {who} writes will count, until `monitor exclude --undo`.")
+                writer = f"that {who} writes" if erased.known else "under exactly that id"
+                print(f"Nothing more {writer} will count, until `monitor exclude --undo`.")
         try:
             opened.database.scrub()
         except MonitorError as error:

@@ -123,7 +123,7 @@ def explain(
         f"risk {found.risk:.3f}" if found.risk else f"evidence {'damaged' if found.damaged else 'cleared'}"
     )
     print(f"{printable(user)}: {standing} at k = {found.k}, by model {found.model}.")
-    print(f"Last seen {found.last_seen:%Y-%m-%d %H:%M} UTC.")
+    print(f"Their latest writing was read on {found.last_seen:%Y-%m-%d %H:%M} UTC.")
     open_episodes = [alert.episode for alert in found.alerts if alert.id == found.open_alert]
     for alert in found.alerts:
         status = "open" if alert.episode in open_episodes else "closed"
@@ -142,7 +142,8 @@ def explain(
 
 def _cause(alert: "Alert") -> str:
     if alert.reason == "acute":
-        cause = f"a statement of the kind {alert.evidence.terms[0].term} in writing {alert.writing_id or '-'}"
+        place = f" in writing {alert.writing_id}" if alert.writing_id else ""
+        cause = f"a statement of the kind {alert.evidence.terms[0].term}{place}"
     else:
         cause = f"risk {alert.risk:.3f} against a threshold of {alert.threshold:.3f} under {alert.policy}"
     return f"{cause}, reason {alert.reason}" + (f", concern {alert.concern}" if alert.concern else "")

@@ -80,10 +80,11 @@ def _describe(model_file: "ModelFile", out: Path) -> None:
     horizon = (
         f"{model_file.default_policy} is set for histories like these (median {summary.horizon:,} writings)."
     )
-    if summary.late_false_alerts is None:
-        print(horizon, "Longer ones will raise more false alerts; too few were longer to say how many.")
+    # That none was seen in a few thousand writings is no promise of none.
+    if not summary.late_false_alerts:
+        print(horizon, "Longer ones will raise more false alerts, and this corpus cannot show how many.")
     else:
         print(
             horizon,
-            f"Past that, expect about {summary.late_false_alerts:.2f} false alerts per 1,000 writings.",
+            f"Past that, expect about {summary.late_false_alerts:.2g} false alerts per 1,000 writings.",
         )

@@ -55,9 +55,10 @@ def read_run(
     """A decisions file, a run in JSON, or a folder of chunk files. `counts` is for chunked runs."""
     official = {} if counts is None else _official(counts, truth, notes)
     if path.is_dir():
+        files = _chunk_files(path)
         if counts is None:
             raise MonitorError(f"{path}: chunk files need each user's count of writings. Give --counts FILE.")
-        (delays, decided), complete = _read_chunks(path, official, truth), True
+        (delays, decided), complete = _read_chunks(files, official, truth), True
     elif (head := _head(path)) and not _JSON_START.match(head):
         shape = "a user id, a decision (0 or 1) and k"
         lines, complete = read_user_list(path, shape, ["decision", "k"], _to_line), True
@@ -154,11 +155,11 @@ def _official(counts: Mapping[str, int], truth: Mapping[str, bool], notes: list[
 
 
 def _read_chunks(
-    folder: Path, official: Mapping[str, list[int]], truth: Mapping[str, bool]
+    files: list[Path], official: Mapping[str, list[int]], truth: Mapping[str, bool]
 ) -> tuple[dict[str, int], dict[str, Decided]]:
     delays: dict[str, int] = {}
     decided: dict[str, Decided] = {}
-    for chunk, path in enumerate(_chunk_files(folder)):
+    for chunk, path in enumerate(files):
         codes = read_user_list(path, "a user id and 0 (wait), 1 (risk) or 2 (no risk)", ["decision"], to_code)
         for user, code in codes.items():
             if code != WAIT and user not in delays:
@@ -178,7 +179,11 @@ def _chunk_files(folder: Path) -> list[Path]:
             runs.setdefault(found[1], {})[int(found[2])] = path
     if len(runs) > 1:
         raise MonitorError(f"{folder}: this holds several runs: {some_of(runs)}. Give each its own folder.")
-    name, files = next(iter(runs.items()), ("NAME", {}))
+    if not runs:
+        raise MonitorError(
+            f"{folder}: found no chunk files, such as NAME_1.txt. Give any other run as a file."
+        )
+    ((name, files),) = runs.items()
     if absent := [f"{name}_{chunk}.txt" for chunk in range(1, CHUNKS + 1) if chunk not in files]:
         raise MonitorError(
             f"{folder}: found no {some_of(absent)}. A run has one file for each of ten chunks."

@@ -191,7 +191,7 @@ def _check_nothing_was_wasted(source: Lines | FolderSource, worker: Worker) -> N
         ((reason, _),) = worker.totals.rejects.most_common(1)
         raise MonitorError(
             f"{source.name}: no line is a writing; in most, {CAUSES[reason]}. The service reads JSON Lines, "
-            "by --field for other names. `monitor publish` takes any corpus."
+            "by --field for other names. To convert a table, see docs/corpora.md#serving-an-export."
         )
     if worker.totals.look_unmapped:
         log.warning("To count the rejected lines of %s, serve them again with --field.", source.name)

@@ -95,6 +95,11 @@ def test_the_queue_says_when_the_feed_is_not_being_read(desk):
     assert "2 hours ago, so newer cases may be missing" in text(desk.ana.get("/"))
 
 
+def test_an_old_writing_that_was_just_read_is_not_called_just_written(desk):
+    shown = text(desk.ana.get(desk.low))
+    assert "latest writing read under 1 min ago" in shown and "last wrote" not in shown
+
+
 def test_a_reviewer_who_lost_the_race_is_told_who_won_and_keeps_their_note(desk):
     page = desk.ana.get(desk.low)
     assert "ana also opened this" in text(desk.ben.get(desk.low))

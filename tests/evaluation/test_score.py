@@ -138,6 +138,12 @@ def test_faulty_chunk_folders(folder):
         read_run(chunks, TRUTH, COUNTS, [])
 
 
+def test_a_folder_of_other_runs_is_not_asked_for_counts(tmp_path):
+    put(tmp_path / "run0.txt", "early 1 2\n")
+    with pytest.raises(MonitorError, match="found no chunk files"):
+        read_run(tmp_path, TRUTH, None, [])
+
+
 def test_several_runs_are_ranked_in_one_table_with_their_tests(score, folder):
     put(folder / "best.txt", "early 1 1\nlate 1 1\nmissed 1 1\n")
     put(folder / "silent.jsonl", "")

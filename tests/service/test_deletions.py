@@ -155,7 +155,8 @@ def test_a_deleted_accounts_digests_keep_no_weights(url, trained, serve, cut):
 
 def test_an_excluded_user_is_not_scored_until_that_is_undone(url, serve, command):
     serve(WEIGHTY)
-    assert "Alerts erased: 2" in command("exclude", "u")
+    assert "Nothing more under exactly that id" in command("exclude", "@u")
+    assert "Alerts erased: 2, already published on Kafka: 0" in command("exclude", "u")
     command("forget", "u")
     command("expire", "--days", "1e-9", "--unseen")
     meanwhile = post("2", CRISIS, time=time.time())

@@ -115,6 +115,14 @@ def test_the_command_writes_the_model_and_keeps_its_costs(call_monitor, write_co
     assert model.engine().step({}, [Writing(user="u", text="")]).scores.risk == pytest.approx([0.02])
 
 
+@pytest.mark.parametrize(("rate", "said"), [(0.0, "cannot show how many"), (0.0042, "about 0.0042 false")])
+def test_the_command_never_promises_no_false_alerts(
+    call_monitor, write_corpus, small, tmp_path, monkeypatch, rate, said
+):
+    monkeypatch.setattr("monitor.training.train.late_false_alerts", lambda *_: rate)
+    assert said in call_monitor("train", write_corpus(small, tmp_path / "c"), "--out", tmp_path / "m").stdout
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
