@@ -8,7 +8,17 @@ from pytest import approx
 from river import naive_bayes, neighbors
 
 from monitor.odds import probability
-from monitor.training.composed import BagOfTerms, Logistic, Margin, NaiveBayes, Neighbours, RandomForest, Tree
+from monitor.training.composed import (
+    BagOfTerms,
+    Classifier,
+    Concepts,
+    Logistic,
+    Margin,
+    NaiveBayes,
+    Neighbours,
+    RandomForest,
+    Tree,
+)
 from monitor.training.composed.learners import scales
 from tests.recipes.inputs import sample_of, values
 
@@ -70,3 +80,17 @@ def test_a_bag_scores_as_naive_bayes_taught_one_history_at_a_time(boolean):
     reader = BagOfTerms(boolean=boolean).fit(sample_of([[t] for t in at_risk], [[t] for t in controls]))
     expected = learner.predict_proba_one(bag("sad sun sad day"))[True]
     assert probability(values(reader, "sad sun", "sad day")[-1, 0]) == approx(expected)
+
+
+def test_users_with_no_known_word_do_not_move_a_classifier():
+    at_risk = [["day " * 30 + "sad " * (3 + n % 3) + "fun"] for n in range(10)]
+    controls = [["day " * 30 + "fun " * (3 + n % 3) + "sad"] for n in range(10)]
+    part, wordless = Classifier((Concepts(),), NaiveBayes()), [[""], ["😀"], ["今日は"]]
+    plain, padded = (part.fit(sample_of(at_risk + more, controls + more[:1])) for more in ([], wordless))
+    for text in at_risk[0] + controls[0]:
+        assert values(padded, text) == approx(values(plain, text))
+
+
+def test_a_class_with_no_known_word_is_still_learned():
+    reader = Classifier((Concepts(),), Logistic()).fit(sample_of([["so sad"]] * 5, [[""]] * 5))
+    assert values(reader, "so sad") > values(reader, "")

@@ -33,12 +33,13 @@ class Classifier:
             if self.held_out
             else [(features, sample)]
         )
-        blocks = [block for reader, users in sources for block in self._rows(reader, users)]
+        taught = _taught_whole(sample)
+        blocks = [block for reader, users in sources for block in self._rows(reader, users, taught)]
         rows, labels = map(np.concatenate, zip(*blocks, strict=True))
         head = self.learner.fit(rows, labels, sample.random)
         return Classified(features=features, head=head, usual=rows[~labels].mean(axis=0))
 
-    def _rows(self, reader: Reader, sample: Sample) -> Iterator[tuple[Floats, Bools]]:
+    def _rows(self, reader: Reader, sample: Sample, taught: Bools) -> Iterator[tuple[Floats, Bools]]:
         examples = sample.training_set.examples
         chunks = np.array([*self.prefixes, CHUNKS])
         for users, batch in sample.batches():
@@ -48,8 +49,20 @@ class Classifier:
             labels = np.broadcast_to(examples.labels[users, None], rows.shape)
             wanted = (ends > 0) & (labels | self.prefixes_of_controls | (chunks == CHUNKS))
             # No decision falls before the first evidence, so such a prefix has nothing to teach.
-            wanted &= (running_counts(informative, batch.bounds)[rows] > 0) | (chunks == CHUNKS)
+            has_evidence = running_counts(informative, batch.bounds)[rows] > 0
+            wanted &= has_evidence | (chunks == CHUNKS) & taught[users, None]
             yield values[rows[wanted]], labels[wanted]
+
+
+def _taught_whole(sample: Sample) -> Bools:
+    """Whether to learn from each user's whole history even if it gives no evidence.
+
+    Not if they share no word with others, as with empty or foreign writings: their row of zeros would be an
+    outlier that swamps the spread of a feature. A class that has only such users must keep them.
+    """
+    examples = sample.training_set.examples
+    has_words: Bools = np.diff(sample.training_set.encoding("words").by_writing.indptr[examples.bounds]) > 0
+    return has_words | ~np.isin(examples.labels, sample.labels[has_words[sample.users]])
 
 
 @dataclass(frozen=True)
