@@ -1,8 +1,10 @@
 """Reads lines again from a file that was served, and may since have grown, moved or been rewritten."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from heapq import nlargest
 from itertools import chain, filterfalse
 from pathlib import Path
 
@@ -49,7 +51,7 @@ class FileRecords:
                 if len(found) == len(places):
                     self._last_found[source] = path
                     return found
-        for path in tried:
+        for path in tried | dict.fromkeys(self._newest_export(feed.mapping, folders)):
             found |= self._anywhere(path, set(places) - found.keys())
         if not found:
             _check_access(feed.folder, tried)
@@ -67,6 +69,16 @@ class FileRecords:
                 with suppress(OSError, MonitorError):
                     if self._family(path, _version(path)) == family:
                         yield path
+
+    def _newest_export(self, mapping: str, folders: Iterable[Path]) -> list[Path]:
+        """Of the files that were served by themselves. It may hold the lines of one that it has replaced."""
+        keys = {name.partition("-")[2] for name in progress.starting_with(self._store, "file:")}
+        files = (path for folder in folders for path in self._files(folder, ()))
+        with suppress(OSError):
+            return nlargest(
+                1, (path for path in files if self._path_key(path, mapping) in keys), os.path.getmtime
+            )
+        return []
 
     def _files(self, folder: Path, groups: Collection[str]) -> list[Path]:
         """Plain ones first. Only a folder that was served as a whole is searched in depth."""

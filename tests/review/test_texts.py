@@ -206,6 +206,13 @@ def test_a_file_that_is_rewritten_moved_or_removed(starter, tmp_path, sqlite_url
     assert_shows(read(sqlite_url), HISTORY)
 
 
+def test_lines_are_found_in_the_export_that_replaced_theirs(starter, tmp_path, sqlite_url):
+    serve_input(starter, save(tmp_path / "january.jsonl", HISTORY), sqlite_url)
+    serve_input(starter, save(tmp_path / "february.jsonl", said(3, user="bob") + HISTORY), sqlite_url)
+    (tmp_path / "january.jsonl").unlink()
+    assert_shows(read(sqlite_url), HISTORY)
+
+
 def test_looking_for_a_lost_file_keeps_the_locks_on_the_store_beside_it(starter, tmp_path):
     store_path, feed = tmp_path / "forum", save(tmp_path / "forum.jsonl", HISTORY)
     serve_input(starter, feed, str(store_path))
