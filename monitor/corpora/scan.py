@@ -1,5 +1,6 @@
 """One pass over a corpus's files, whatever their formats, with notes on all that is skipped."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -35,6 +36,7 @@ _WAYS_OUT = {
 }
 _MAP_FIELDS = "Say where the values are with --field user=PATH --field text=PATH."
 _REPEAT = "the user has an earlier writing with this id and text"
+_OVERLAP = "an earlier file has this writing, with the same user, time and text"
 _CHUNK_NUMBERS = {str(number) for number in range(1, CHUNKS + 1)}
 
 
@@ -106,6 +108,8 @@ class Scan:
         before, ignored_before, seen = self._read, self._ignored, self._seen
         self._incidents.enter(path, unit)
         folder_label = self.layout.folder_label(path)
+        may_overlap = len(self.layout.files) > 1 and parser is self.parser and not self.layout.chunk(path)
+        copies = Counter[int]()
         block: list[Writing] = []
         for place, record in entries:
             found, label = (
@@ -114,11 +118,19 @@ class Scan:
             if label is None:
                 label = folder_label
             for writing in found:
+                # Hashes stand in for ids and texts, so that a stream does not hold them all.
+                key = None
                 if (name := writing.id) and (not writing.action or writing.action == "edit"):
-                    # Hashes stand in for ids and texts, so that a stream does not hold them all.
-                    if (key := hash((writing.user, name, writing.title, writing.text))) in seen:
-                        self._incidents.add("Skipped", "repeat", _REPEAT, place)
-                        continue
+                    key = hash((writing.user, name, writing.title, writing.text))
+                elif may_overlap and writing.time and not writing.action:
+                    # Within one file, a second copy is a person saying the same thing twice.
+                    content = hash((writing.user, writing.time, writing.title, writing.text, writing.url))
+                    copies[content] += 1
+                    key = hash((content, copies[content]))
+                if key in seen:
+                    self._incidents.add("Skipped", "repeat", _REPEAT if name else _OVERLAP, place)
+                    continue
+                if key is not None:
                     seen.add(key)
                 if label is not None:
                     self.own_labels.add(writing.user, label, path, unit, place)

@@ -50,6 +50,15 @@ def test_a_bad_first_line_is_a_bad_record_like_any_other(first, tmp_path):
     assert texts(put(tmp_path / "w.jsonl", f"{first}\n{lines(ONE)}")) == ["one"]
 
 
+def test_exports_that_overlap_count_each_dated_writing_once(tmp_path):
+    monday, tuesday = (ONE | {"time": day} for day in ("2024-03-04", "2024-03-05"))
+    put(tmp_path / "week1.jsonl", lines(monday, monday, TWO))
+    put(tmp_path / "week2.jsonl", lines(monday, monday, monday, tuesday, TWO))
+    corpus = read_corpus(tmp_path)
+    assert [own.time and own.time.day for own in corpus.writings] == [4, 4, None, 4, 5, None]
+    assert corpus.notes[0].startswith("Skipped 2 records where an earlier file has this writing")
+
+
 def test_only_the_same_user_id_and_text_is_a_repeat(tmp_path):
     content = lines(
         ONE | {"id": 1}, TWO | {"id": 1}, ONE | {"id": "1"}, ONE | {"id": 1, "text": "edited"}, ONE, ONE
