@@ -58,11 +58,12 @@ def by_corpus(starter, paths):
         yield [str(Path(*path.parts[-2:])), str(len(labels)), *ranking, *shares, rate]
 
 
-def by_community(model, posts):
+def by_community(posts, embed):
     yield ["Held out", "posts", "alerted", f"cut to {SHORT}", "concern is the community's"]
-    groups = {}
+    model, groups = fit([post for post in posts if not post.held_out], embed), {}
     for post in posts:
-        groups.setdefault(post.kind if post.community else "short comments", []).append(post.text)
+        if post.held_out:
+            groups.setdefault(post.kind if post.community else "short comments", []).append(post.text)
     for kind, texts in sorted(groups.items()):
         whole = as_first_writings(model, texts)
         short = as_first_writings(model, [text[:SHORT] for text in texts])
@@ -71,9 +72,8 @@ def by_community(model, posts):
         yield [kind, str(len(texts)), alerted_share(whole.risk), alerted_share(short.risk), agreement]
 
 
-def by_unseen_source(posts):
+def by_unseen_source(posts, embed):
     yield ["Trained without", "suicide posts alerted", "control posts alerted", "AUC"]
-    embed = cache(pretrained_embeddings())
     for source in dict.fromkeys(post.source for post in posts if post.community):
         model = fit([post for post in posts if post.source != source], embed)
         unseen = [post for post in posts if post.source == source]
@@ -106,9 +106,9 @@ def main() -> None:
     if arguments.corpora:
         print_table(list(by_corpus(starter, arguments.corpora)))
     if arguments.posts:
-        posts = read_posts(arguments.posts)
-        print_table(list(by_community(starter.model, [post for post in posts if post.held_out])))
-        print_table(list(by_unseen_source(posts)))
+        posts, embed = read_posts(arguments.posts), cache(pretrained_embeddings())
+        print_table(list(by_community(posts, embed)))
+        print_table(list(by_unseen_source(posts, embed)))
     if arguments.moderation:
         print_table(list(by_self_harm_label(starter.model, arguments.moderation)))
 

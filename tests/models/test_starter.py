@@ -143,6 +143,7 @@ def assess(*texts):
     [
         ("I was diagnosed with depression.", "depression", "diagnosis of depression"),
         ("I want to kill myself.", "suicide", "thoughts of suicide"),
+        ("I want to die.", "suicide", "wish to die or self-harm"),
         ("I have depression and I am suicidal.", "suicide", "thoughts of suicide"),
         ("I have been self harming.", "self-harm", "self-harm"),
         ("I was diagnosed with anorexia.", "eating-disorder", "eating disorder"),

@@ -12,14 +12,15 @@ from monitor.models.starter.model import StarterModel
 from monitor.models.starter.phrases import CONCERNS
 from monitor.models.starter.scorer import SUBJECT
 from monitor.training.starter.fit import fit
-from monitor.training.starter.posts import SOURCES, read_posts
-from monitor.training.starter.terms import FEWEST_POSTS
+from monitor.training.starter.lessons import from_posts
+from monitor.training.starter.posts import SOURCES, Post, read_posts
+from monitor.training.starter.terms import FEWEST_POSTS, choose_terms
 
 OWN_WORDS = {
     "SuicideWatch": "abyss",
     "depression": "gloom",
     "EDAnonymous": "scales",
-    "stopdrinking": "bottle",
+    "stopdrinking": "flask",
     "gardening": "tulip",
     "cycling": "pedal",
     "chess": "rook",
@@ -61,19 +62,33 @@ def weights(model):
 
 
 def test_each_community_teaches_its_concern(weights):
-    concerns = [CONCERNS[weights[word][:SUBJECT].argmax()] for word in ("abyss", "gloom", "scales", "bottle")]
+    concerns = [CONCERNS[weights[word][:SUBJECT].argmax()] for word in ("abyss", "gloom", "scales", "flask")]
     assert concerns == ["suicide", "depression", "eating-disorder", "addiction"]
 
 
 def test_the_subject_is_suicide_and_eating_and_a_word_learns_it_from_those_like_it(weights):
     subject = {word: own[SUBJECT] for word, own in weights.items()}
-    assert min(subject["abyss"], subject["scales"]) > 0 > max(subject["gloom"], subject["bottle"])
+    assert min(subject["abyss"], subject["scales"]) > 0 > max(subject["gloom"], subject["flask"])
     assert subject["chasm"] > subject["plain"]
 
 
 def test_rare_terms_are_left_out_and_dates_house_style_and_topics_have_no_weight(weights):
     assert "rare" not in weights and "2018" not in weights
     assert not any(weights[term].any() for term in ("dated", "throwaway", "tulip"))
+
+
+def test_a_full_table_keeps_every_word_and_fewer_pairs(posts, weights, monkeypatch):
+    words = {term for term in weights if " " not in term}
+    monkeypatch.setattr("monitor.training.starter.terms._MOST_TERMS", len(words) + 3)
+    kept = set(choose_terms(posts)[0].spellings)
+    assert words < kept and len(kept - words) == 3
+
+
+def test_a_post_of_other_distress_is_a_control_only_if_it_states_no_sign():
+    stating, other = from_posts(
+        [Post("reddit-2013", "anxiety", f"I am {mood}.") for mood in ("lonely", "shy")]
+    )
+    assert other.concern is None and other.weight > stating.weight == 0
 
 
 def test_training_again_gives_the_same_model_as_its_file(posts, model):

@@ -27,10 +27,10 @@ _SHARPNESS = 0.1
 # Each mean starts from this many ordinary writings, of this score.
 _PRIOR_WRITINGS, _ORDINARY = 1.3, -3.0
 # A longer writing's score is surer, whether high or low, so it counts as up to this many writings.
-_USUAL_TERMS, _MOST_WRITINGS = 60, 1.25
+_USUAL_TERMS, _MOST_WRITINGS = 60, 2.1
 _SLOPE = 6.0
 # Past the threshold the trained points grow this slowly, so that a stated sign still stands out as a change.
-_SHARE_PAST_ALERT = 0.05
+_SHARE_PAST_ALERT = 0.02
 # Talk of the subject is worth one point at most, and half of that at this mean score.
 _SUBJECT_MIDDLE, _SUBJECT_SLOPE = -1.5, 2.0
 

@@ -123,7 +123,7 @@ FIRST_SIGNS = (
     Sign(
         "hopelessness",
         DEPRESSION,
-        0.75,
+        1.0,
         (
             f"{_FEEL}(?:hopeless|trapped|helpless)",
             "(?:no|lost all|lost|given up) hope",
@@ -137,7 +137,7 @@ FIRST_SIGNS = (
     Sign(
         "worthlessness",
         DEPRESSION,
-        0.75,
+        1.0,
         (
             "(?:hate|loathe|despise) (?:myself|my life)(?! for)",
             "(?:worthless|unlovable)",
@@ -149,7 +149,7 @@ FIRST_SIGNS = (
     Sign(
         "loss of interest",
         DEPRESSION,
-        0.75,
+        1.0,
         (
             f"(?:{_DONT}|cant) (?:enjoy|care about|feel|look forward to) anything",
             "(?:lost|losing|no) (?:all )?interest in (?:everything|anything|life|things)",
@@ -160,7 +160,7 @@ FIRST_SIGNS = (
     Sign(
         "low mood",
         DEPRESSION,
-        0.5,
+        0.75,
         (
             f"(?:depressed|miserable){_NOT_OF_OTHERS}",
             f"{_FEEL}(?:empty|numb|sad|low|down|nothing)",
@@ -170,7 +170,7 @@ FIRST_SIGNS = (
     Sign(
         "crying",
         DEPRESSION,
-        0.5,
+        0.75,
         (
             "(?:cry|cried|crying) (?:myself to sleep|for no reason|all (?:day|night|the time))",
             "(?:cry|cried|crying) every (?:day|night)",
@@ -180,7 +180,7 @@ FIRST_SIGNS = (
     Sign(
         "isolation",
         DEPRESSION,
-        0.5,
+        0.75,
         (
             f"{_FEEL}(?:alone|isolated|unloved)",
             "(?:lonely|so alone|no friends|no one to talk to|isolating myself)",

@@ -18,11 +18,12 @@ from monitor.models.starter.phrases import CONCERNS, CRISIS_LANGUAGE, SIGNS, SUI
 from monitor.models.starter.scorer import SUBJECT
 
 # A doubtful statement counts in full where its writing scores this high.
-_BEARS_OUT = 1.25
+_BEARS_OUT = 2.0
 # From this score for suicide to the next, a writing goes from no mention of CRISIS_LANGUAGE to a whole one.
-_CRISIS_FROM, _CRISIS_TO = 3.5, 5.0
-# A writing of over _SHORT terms has room to say more. At twice that, all three scores are this much higher.
-_SHORT, _MORE_IF_LONG = 30, 2.0
+_CRISIS_FROM, _CRISIS_TO = 4.0, 5.5
+# A longer writing has room to say more. All three scores are this much lower for a writing of no terms,
+# and rise evenly to this much higher for one of _LONG terms.
+_MORE_IF_LONG, _LONG = 2.0, 60
 _CRISIS, _SUICIDE = SIGNS.index(CRISIS_LANGUAGE), CONCERNS.index(SUICIDE)
 
 
@@ -37,7 +38,7 @@ def _weigh(mentions: Floats, scores: Floats, terms: int) -> float:
     highest = scores[0]
     for concern in range(SUBJECT):
         highest = max(highest, scores[concern])
-    for_length = _MORE_IF_LONG * _share(terms / _SHORT - 1)
+    for_length = _MORE_IF_LONG * (2 * _share(terms / _LONG) - 1)
     borne_out = _share((highest - for_length) / _BEARS_OUT)
     for sign in range(len(mentions)):
         mentions[sign] += (mentions[sign] > 0) * (1 - mentions[sign]) * borne_out

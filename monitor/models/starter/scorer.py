@@ -11,7 +11,7 @@ from monitor.models.starter.phrases import CONCERNS
 # What a term is to the words around it. A term that is UNREAD has no weight, and adds nothing to the length.
 UNREAD, PAIR, WORD, SELF, OTHER, DENIAL, PAST, STOP, LAUGHTER = range(9)
 
-_OTHERS_SHARE, _DENIED_SHARE, _JOKE_SHARE = 0.5, 0.4, 0.6
+_OTHERS_SHARE, _DENIED_SHARE, _JOKE_SHARE = 0.5, 0.4, 0.5
 _DENIAL_WORDS, _PAST_WORDS = 3, 8
 # The sum of weights is divided by this power of the length, so that a long text counts for more, but slowly.
 _LENGTH_POWER = 0.45

@@ -26,7 +26,7 @@ def main() -> None:
         embed = pretrained_embeddings()
     except MonitorError as error:
         sys.exit(f"error: {error}")
-    parts = fit([post for post in posts if not post.held_out], embed).to_parts()
+    parts = fit(posts, embed).to_parts()
     del parts["points"], parts["phrases"]
     WEIGHTS.write_bytes(archive.pack(orjson.dumps({"trained_on": list(SOURCES.values())}), parts))
     print(f"Wrote {WEIGHTS}, with {len(parts['hashes']):,} terms.")

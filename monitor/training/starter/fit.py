@@ -32,10 +32,10 @@ from monitor.training.starter.terms import as_writings, bare, choose_terms
 
 # Concerns that share most of their words are told from the controls together, and then from each other.
 # Each group's number is added to its scores: ordinary writers often talk of food and drink.
-_GROUPS = {(SUICIDE, SELF_HARM, DEPRESSION): 0.0, (EATING_DISORDER,): -0.5, (ADDICTION,): -2.0}
+_GROUPS = {(SUICIDE, SELF_HARM, DEPRESSION): 0.45, (EATING_DISORDER,): -0.3, (ADDICTION,): -2.0}
 _WITHIN_GROUP = 0.2
-_PENALTY, _STEPS = 4.0, 60
-_CONTRAST_POWER, _CONTRAST_FLOOR, _CONTRAST_SMOOTHING = 1.5, 0.1, 3e-6
+_PENALTY, _STEPS = 2.0, 150
+_CONTRAST_POWER, _CONTRAST_FLOOR, _CONTRAST_SMOOTHING = 1.2, 0.1, 3e-6
 _MATURITY = 50.0
 # How many directions of the words' embeddings are kept, and how freely each may take weight.
 _DIRECTIONS, _MEANING_SCALE = 128, 2.0

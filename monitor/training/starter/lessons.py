@@ -16,8 +16,8 @@ from monitor.training.starter.posts import HOBBIES, MIXED, NEARBY, ORDINARY, Pos
 _CROP_WORDS = ((6, 20), (20, 60))
 # A post opens with its title, which is the nearest thing in it to a short writing.
 _SHARE_OF_OPENINGS = 0.4
-_WEIGHTS = {SUICIDE: 4.0, NEARBY: 3.0, HOBBIES: 3.0, ORDINARY: 0.6, MIXED: 0.0}
-_HARD_CASE_WEIGHT = 12.0
+_WEIGHTS = {SUICIDE: 4.0, NEARBY: 3.0, HOBBIES: 3.0, ORDINARY: 1.5, MIXED: 0.5}
+_HARD_CASE_WEIGHT = 20.0
 
 _SUBJECTS = (SUICIDE, SELF_HARM, EATING_DISORDER)
 _NAMES_SUBJECT = re.compile(
@@ -44,6 +44,7 @@ def from_posts(posts: Sequence[Post]) -> Iterator[Lesson]:
     chance = random.Random(0)
     for post in posts:
         kind, texts, words = post.kind, [post.text], post.text.split()
+        weight = 0.0 if kind == MIXED and find_signs(post.text) else _WEIGHTS.get(kind, 1.0)
         for shortest, longest in _CROP_WORDS:
             if (spare := len(words) - (length := chance.randrange(shortest, longest))) > 0:
                 start = 0 if chance.random() < _SHARE_OF_OPENINGS else chance.randint(0, spare)
@@ -51,7 +52,7 @@ def from_posts(posts: Sequence[Post]) -> Iterator[Lesson]:
         for text in texts:
             named = bool(_NAMES_SUBJECT.search(text.lower()))
             subject = named or kind in _SUBJECTS, _NAMED_WEIGHT if named else _SUBJECT_WEIGHTS.get(kind, 1.0)
-            yield Lesson(text, _concern(kind, text), _WEIGHTS.get(kind, 1.0), *subject)
+            yield Lesson(text, _concern(kind, text), weight, *subject)
 
 
 def hard_cases() -> Iterator[Lesson]:

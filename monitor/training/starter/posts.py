@@ -22,7 +22,7 @@ NEARBY = "personal troubles"
 HOBBIES = "diet, drink and drugs"
 """They use the words of a concern, mostly with no distress. They are good controls too."""
 MIXED = "other distress"
-"""Too many of these writers are at risk for them to be controls, and too few for examples of a concern."""
+"""Some of these writers are at risk, so only posts that state no sign are controls, and they count little."""
 
 _COMMUNITIES = {
     SUICIDE: "suicidewatch",

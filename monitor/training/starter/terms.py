@@ -19,7 +19,7 @@ from monitor.training.starter.posts import Post
 
 FEWEST_POSTS = 20
 # Rarer pairs add little, and a smaller table is quicker to search.
-_FEWEST_FOR_PAIR = 30
+_MOST_TERMS = 41_000
 # A term is a control community's topic if that community has this share of the posts that use it.
 _TOPIC_SHARE = 0.4
 _WORDS = re.compile(r"[a-z']+(?: [a-z']+)?")
@@ -76,8 +76,10 @@ def choose_terms(posts: Sequence[Post]) -> tuple[Vocabulary, Flags, Ints]:
     )
     # Single words and emoji that the scorer may not read are kept for verdicts to give weight to.
     single = np.array([" " not in spelling for spelling in vocabulary.spellings])
-    common = counts >= np.where(single, FEWEST_POSTS, _FEWEST_FOR_PAIR)
-    kept = (((roles != scorer.UNREAD) | (single & vocabulary.has_content)) & common).nonzero()[0]
+    useful = (roles != scorer.UNREAD) | (single & vocabulary.has_content)
+    (allowed,) = (useful & (counts >= FEWEST_POSTS)).nonzero()
+    words_then_commonest = np.lexsort((-counts[allowed], ~single[allowed]))
+    kept = np.sort(allowed[words_then_commonest[:_MOST_TERMS]])
     return vocabulary.subset(kept), roles[kept], counts[kept]
 
 
