@@ -178,6 +178,12 @@ def test_a_writing_with_no_phrase_alerts_by_its_words(text, concern, term):
     assert term in [own.term for own in alert.evidence.terms]
 
 
+def test_deep_depression_is_not_called_suicidal():
+    alert = assess("I hate myself. I've been depressed for months")[0].alert
+    assert alert.concern == "depression"
+    assert not any("suicid" in own.term for own in alert.evidence.terms)
+
+
 @pytest.mark.parametrize(
     "text",
     [

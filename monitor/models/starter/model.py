@@ -28,7 +28,15 @@ from monitor.models.starter.evidence import (
     subject_points,
     tally_of,
 )
-from monitor.models.starter.phrases import CONCERNS, FIRST_SIGNS, SELF_HARM, SIGNS, SUICIDE, Sign
+from monitor.models.starter.phrases import (
+    CONCERNS,
+    CRISIS_LANGUAGE,
+    FIRST_SIGNS,
+    SELF_HARM,
+    SIGNS,
+    SUICIDE,
+    Sign,
+)
 from monitor.models.starter.risk import follow
 from monitor.models.starter.scorer import SUBJECT, Scorer
 from monitor.models.starter.signs import MATCHER, find_signs
@@ -83,7 +91,11 @@ class StarterModel(Model):
         (row,) = rows_of([evidence])
         points = [concern_points(row, concern) if self.scorer else 0 for concern in range(SUBJECT)]
         for sign, stated in self._stated_points(row):
-            points[CONCERNS.index(sign.concern)] += stated * (2 if sign.concern in _URGENT else 1)
+            if sign is CRISIS_LANGUAGE:
+                # Deep depression earns it too, so it goes to the concern that the words point to.
+                points[leading_concern(row)] += stated
+            else:
+                points[CONCERNS.index(sign.concern)] += stated * (2 if sign.concern in _URGENT else 1)
         return CONCERNS[points.index(most)] if (most := max(points)) >= _LEAST_POINTS_FOR_CONCERN else None
 
     def weightiest_terms(self, evidence: bytes, most: int) -> list[WeightyTerm]:

@@ -313,5 +313,5 @@ SIGNS = (
         ),
     ),
     # It has no phrases: a writing shows it by a very high trained score for suicide.
-    CRISIS_LANGUAGE := Sign("language of a suicidal crisis", SUICIDE, 4.0, ()),
+    CRISIS_LANGUAGE := Sign("language of severe distress", SUICIDE, 4.0, ()),
 )
