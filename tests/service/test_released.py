@@ -13,7 +13,9 @@ from monitor import Monitor, review
 from monitor.errors import MonitorError
 from monitor.messages import Verdict, Writing
 from monitor.model_file import ModelFile
-from monitor.service.store import erasure, schema, verdicts, versions
+from monitor.service.settings import Settings
+from monitor.service.sources.file import family_of, path_key
+from monitor.service.store import erasure, progress, schema, verdicts, versions
 from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
 from monitor.service.trainer import learn_now
@@ -170,6 +172,19 @@ def test_an_earlier_copy_of_the_releases_file_waits_until_that_was_served(expect
     with pytest.raises(MonitorError, match="an earlier release counted this file"):
         serve(old_feed[:100])
     assert serve(old_feed[: expected["counted"]]).writings == serve(old_feed[:100]).writings == 0
+
+
+def test_the_releases_file_gets_a_checkpoint_under_its_own_name(url, expected, serve, old_feed, tmp_path):
+    counted = old_feed[: expected["counted"]]
+    path = save(tmp_path / "feed.jsonl", counted)
+    with open_store(url) as store, store.writing() as transaction:
+        family = family_of(store, path)
+        own = schema.progress.update().where(schema.progress.c.source.startswith(family))
+        name = family + path_key(store, path, Settings().mapping)
+        assert transaction.execute(own.values(source=name)).rowcount == 1
+    assert serve(counted).writings == 0
+    with open_store(url) as store:
+        assert progress.known_positions(store, name)[0].checkpoint
 
 
 def test_a_worker_of_the_release_cannot_write_to_the_migrated_store(url, expected):

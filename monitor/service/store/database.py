@@ -38,7 +38,7 @@ class Transaction(ABC):
 
     @abstractmethod
     def update(self, table: Table, columns: Sequence[str], rows: Rows) -> None:
-        """Change the rows that exist and differ. The columns include the table's primary key."""
+        """Change the rows that exist and differ. The columns include the primary key. No key comes twice."""
 
     @abstractmethod
     def delete(self, table: Table, keys: Sequence[bytes], condition: str = "true") -> None:

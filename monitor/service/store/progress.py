@@ -73,4 +73,6 @@ def lock(transaction: Transaction, ids: Iterable[int]) -> dict[int, int]:
 
 
 def move(transaction: Transaction, moved: Iterable[Position]) -> None:
-    transaction.update(progress, [column.name for column in _POSITION], list(moved))
+    """Of two positions for one row, the later counts."""
+    latest = {to.id: to for to in moved}
+    transaction.update(progress, [column.name for column in _POSITION], list(latest.values()))
