@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 from monitor.errors import MonitorError
 
 USER_AGENT = "erisk-monitor"
-UNKNOWN_AUTHOR = "[unknown]"
-"""The user of a deletion that names no author. The service may find one, in the records that came before."""
+UNKNOWN_AUTHOR = "[the unknown author of a deletion]"
+"""Its records go to every partition, where the service may find the author. So no feed may use this name."""
 IDLE_SECONDS = 0.5
 """The longest that a feed waits in silence before it lets the collector look for a stop."""
 

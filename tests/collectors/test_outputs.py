@@ -101,5 +101,7 @@ def test_the_cursor_waits_for_the_disk(out, monkeypatch):
 @pytest.mark.servers
 def test_a_deletion_whose_author_is_unknown_goes_to_every_partition(feed):
     with closing(TopicOutput(Settings(**feed.settings))) as output:
-        output.write([Record(UNKNOWN_AUTHOR, b"{}")])
-    assert sorted(own.partition for own in read_topic(feed.address, feed.writings_topic)) == [0, 1, 2]
+        output.write([Record(UNKNOWN_AUTHOR, b"{}"), Record("[unknown]", b"a feed's own placeholder")])
+    sent = read_topic(feed.address, feed.writings_topic)
+    assert sorted(own.partition for own in sent if own.value == b"{}") == [0, 1, 2]
+    assert len(sent) == 4
