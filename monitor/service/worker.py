@@ -24,7 +24,7 @@ from monitor.service.following import Following
 from monitor.service.health import Health
 from monitor.service.metrics import Metrics
 from monitor.service.parsing import Parsed, parse
-from monitor.service.sources.base import SOURCE_REASONS, RecordRange, Source, halves
+from monitor.service.sources.base import SOURCE_REASONS, RecordRange, Source, StoppedError, halves
 from monitor.service.store import (
     alerts,
     batch_start,
@@ -94,6 +94,8 @@ class Worker:
             if batch:
                 try:
                     self.store_patiently(batch)
+                except StoppedError:
+                    return
                 except _StoreIsBehindError:
                     log.warning("The store is behind what this worker had committed. Going back to it.")
                     source.rewind()

@@ -13,6 +13,7 @@ from monitor.errors import MonitorError
 from monitor.messages import Erasure, Verdict
 from monitor.records import authors
 from monitor.repeats import WEIGHT_BITS, versions_of
+from monitor.service.kafka.rereading import reread
 from monitor.service.store import erasure, notices, schema, verdicts
 from monitor.service.store.inspection import explain_user, stored_alerts
 from monitor.service.store.store import open_store
@@ -237,3 +238,24 @@ def test_a_deletion_finds_its_author_on_a_topic_that_an_earlier_run_read(feed, t
             service.wait_for(metric, 1)
     [alert] = stored_alerts(sqlite_url)
     assert (alert.evidence.deleted, alert.writing_url) == (1, None)
+
+
+@pytest.mark.servers
+def test_a_stop_while_an_author_is_sought_loses_no_deletion(feed, trained, sqlite_url, monkeypatch):
+    def stopped(cluster, health, stop, *stretch):
+        stop.set()
+        return reread(cluster, health, stop, *stretch)
+
+    settings = {"store": sqlite_url, "policy": "fixed@1", **feed.settings}
+    feed.create()
+    feed.send([json.dumps(STATUS).encode()])
+    with serving(trained, **settings) as service:
+        service.wait_for("alerts_relayed_total", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr("monitor.service.sources.topic.reread", stopped)
+        with serving(trained, **settings) as service:
+            feed.send([json.dumps(STATUS_DELETED).encode()])
+            assert service.stop.wait(30)
+    with serving(trained, **settings) as service:
+        service.wait_for("deletions_total", 1)
+    assert [alert.writing_url for alert in stored_alerts(sqlite_url)] == [None]

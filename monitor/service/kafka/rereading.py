@@ -10,13 +10,16 @@ from monitor.service.health import Health
 from monitor.service.kafka.clients import Cluster
 from monitor.service.kafka.reader import Reader
 from monitor.service.kafka.topics import Topics
+from monitor.service.sources.base import StoppedError
 
 
 def reread(
     cluster: Cluster, health: Health, stop: Event, place: TopicPartition, start: int, end: int
 ) -> Iterator[bytes]:
     """The values that the broker still has between two offsets. An outage is waited out."""
-    while start < end and not stop.is_set():
+    while start < end:
+        if stop.is_set():
+            raise StoppedError
         with (
             health.attempt("reader"),
             cluster.plain_errors(),

@@ -18,6 +18,10 @@ SOURCE_REASONS = {
 }
 
 
+class StoppedError(Exception):
+    """A stop came before a batch could be parsed. It is not stored, so the next run reads it again."""
+
+
 class RecordRange(NamedTuple):
     """All the records of one partition from `start` up to `end`. Offsets ascend, and may have gaps."""
 
