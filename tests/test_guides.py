@@ -124,7 +124,8 @@ def test_watch_a_community(call_monitor, run_monitor, tmp_path, monkeypatch):
                     with httpx.Client(base_url=desk, trust_env=False, timeout=60) as browser:
                         assert log_in(browser, "ana").status_code == 303
                         [case] = (each for each in browser.get("/api/cases").json() if writer in each["user"])
-                        assert "last week" in browser.get(f"/api/cases/{case['id']}/writings").text
+                        [cited] = browser.get(f"/api/cases/{case['id']}/writings").json()["cited"]
+                        assert "".join(segment["text"] for segment in cited["text"]) == DISCLOSURE
                     if "MONITOR_SLACK_WEBHOOKS" in os.environ:
                         wait_until(lambda: any(case["id"] in each.text for each in chat.requests))  # noqa: B023
                 case [program, name, *arguments]:
