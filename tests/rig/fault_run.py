@@ -46,12 +46,18 @@ STATEMENT = "I am going to kill myself tonight."
 SECONDS_OF_LOAD = 4
 # Workers move offsets last, holding their users' locks, so this order is one in which they could have run.
 LOG_COMMITS = """
-    CREATE TABLE commits (number bigserial, source text, part int, start bigint, stop bigint);
+    CREATE TABLE commits (number bigserial, source text, part int, start bigint, stop bigint, xid xid8);
     CREATE FUNCTION log_commit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-        INSERT INTO commits VALUES (DEFAULT, NEW.source, NEW.part, OLD.next_offset, NEW.next_offset);
+        INSERT INTO commits
+            VALUES (DEFAULT, NEW.source, NEW.part, OLD.next_offset, NEW.next_offset, pg_current_xact_id());
         RETURN NULL;
     END $$;
     CREATE TRIGGER log_commit AFTER UPDATE ON monitor_progress FOR EACH ROW EXECUTE FUNCTION log_commit();
+"""
+# A batch counts its partitions in ascending order, whereas one UPDATE visits their rows in any order.
+LOGGED_COMMITS = """
+    SELECT part, start, stop FROM commits WHERE source LIKE 'kafka:%'
+    ORDER BY min(number) OVER (PARTITION BY xid), part
 """
 
 
@@ -220,8 +226,7 @@ def _read(deployment, topic):
 
 def _compare(deployment, model_file, records, faults):
     with deployment.connect() as connection:
-        logged = "SELECT part, start, stop FROM commits WHERE source LIKE 'kafka:%' ORDER BY number"
-        commits = connection.execute(logged).fetchall()
+        commits = connection.execute(LOGGED_COMMITS).fetchall()
         (rejects,) = connection.execute("SELECT count(*) FROM monitor_rejects").fetchone()
     # The log gives only the order. Every record is replayed once, whatever the log says of it.
     turn = {}
