@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Literal, Protocol
 
-from monitor.collectors.base import Batches, InterruptionError, Output, Record, RefusalError
+from monitor.collectors.base import UNKNOWN_AUTHOR, Batches, InterruptionError, Output, Record, RefusalError
 from monitor.collectors.daily_files import DailyFiles
 from monitor.collectors.metrics import CollectorMetrics
 from monitor.collectors.state import State
@@ -47,7 +47,9 @@ class Collector:
 
     def keep(self, value: bytes, found: Sequence[Writing | BadRecord]) -> list[Record]:
         """The record for `value`, in which the parser found these, or nothing if it is not worth keeping."""
-        user = next((own.user for own in found if isinstance(own, Writing)), None)
+        users = (own.user for own in found if isinstance(own, Writing))
+        # The first real one, or a page of writings with one untraced deletion would go to every partition.
+        user = min(users, key=lambda name: name == UNKNOWN_AUTHOR, default=None)
         is_too_large = len(value) > MAX_RECORD_BYTES
         if not found:
             self.metrics.ignored.inc()

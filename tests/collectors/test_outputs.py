@@ -14,6 +14,7 @@ from monitor.collectors.bluesky import Jetstream
 from monitor.collectors.collector import open_collector
 from monitor.collectors.topic import TopicOutput
 from monitor.errors import MonitorError
+from monitor.messages import Writing
 from monitor.service.settings import Settings
 from tests.collectors.harness import collecting, metric, wait_for
 from tests.rig.local_jetstream import LocalJetstream
@@ -96,6 +97,13 @@ def test_the_cursor_waits_for_the_disk(out, monkeypatch):
             assert collector.status().problems == ["waiting for the output"]
         with collecting(Jetstream(server.address), out):
             wait_for(out, ["one"])
+
+
+def test_a_page_with_an_untraced_deletion_is_keyed_by_a_real_user(out):
+    untraced = Writing(user=UNKNOWN_AUTHOR, id="1", action="delete")
+    with opened(out) as collector:
+        assert collector.keep(b"{}", [untraced, Writing(user="ann", text="Hello")]) == [Record("ann", b"{}")]
+        assert collector.keep(b"{}", [untraced]) == [Record(UNKNOWN_AUTHOR, b"{}")]
 
 
 @pytest.mark.servers
