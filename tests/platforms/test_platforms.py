@@ -68,6 +68,18 @@ def test_a_deletion_with_no_author_finds_a_recent_one(post, deletion, writing, m
     assert read(parser, deletion) == []
 
 
+def test_a_worker_with_a_full_memory_keeps_the_authors_of_what_it_takes_over(monkeypatch):
+    monkeypatch.setattr(authors, "REMEMBERED", 2)
+    parser = RecordParser()
+    status = {name: json.dumps(samples.STATUS | {"id": name}).encode() for name in "12345"}
+    parser.authors.note_skipped("taken over", lambda: [status["1"], status["2"]])
+    parser.authors.note_skipped("expired", list)
+    for live, gone in ("34", "1"), ("5", "2"):
+        for name in live:
+            parser.read_raw(status[name])
+        assert [own.action for own in parser.read({"event": "delete", "payload": gone})] == ["delete"]
+
+
 def test_reddit_hides_the_author_of_what_was_deleted():
     parser, hidden = RecordParser(), {"author": "[deleted]", "body": "[deleted]"}
     read(parser, samples.COMMENT)

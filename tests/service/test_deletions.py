@@ -229,6 +229,15 @@ def test_a_deletion_finds_its_author_in_files_that_an_earlier_run_read(
     assert (alert.evidence.deleted, alert.writing_url) == (1, None)
 
 
+def test_a_long_file_that_is_read_later_hides_no_author(trained, sqlite_url, tmp_path, monkeypatch):
+    monkeypatch.setattr(authors, "REMEMBERED", 3)
+    files = {"z": [{"user": "u", "text": CALM}] * 5, "a": [STATUS], "zz": [STATUS_DELETED]}
+    for name, records in files.items():
+        (tmp_path / f"{name}.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in records))
+        serve_input(trained, tmp_path, sqlite_url, policy="fixed@1")
+    assert [alert.writing_url for alert in stored_alerts(sqlite_url)] == [None]
+
+
 @pytest.mark.servers
 def test_a_deletion_finds_its_author_on_a_topic_that_an_earlier_run_read(feed, trained, sqlite_url):
     feed.create()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import chain, compress
+from itertools import chain, compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from monitor.corpora.files import line_blocks, open_bytes
 from monitor.errors import MonitorError
 from monitor.messages import Writing
 from monitor.records import MAX_RECORD_BYTES, RecordParser
+from monitor.records.authors import REMEMBERED
 from monitor.service.pulse import beat
 from monitor.service.sources import byte_checkpoints
 from monitor.service.sources.base import RecordRange
@@ -56,8 +57,8 @@ class FileSource(Lines):
         self._counted, self._copied = known_lines(digests, done, stored)
         self._counted[:done] = True
         self.has_writing = bool(self._counted.any())
-        if counted := int(self._counted.sum()):
-            parser.authors.note_skipped(str(path), counted, partial(_reread, path, self._counted))
+        if self.has_writing:
+            parser.authors.note_skipped(str(path), partial(_reread, path, self._counted))
         self._to_skip = done
         self._bytes_read = 0
         self._line_starts: list[Ints] = []
@@ -163,9 +164,10 @@ class FileSource(Lines):
 
 
 def _reread(path: Path, wanted: Bools) -> Iterator[bytes]:
-    """The file may have expired since."""
+    """The last of the wanted lines. The file may have expired since."""
     with suppress(MonitorError, FileNotFoundError), open_bytes(path) as file:
-        for line in compress(chain.from_iterable(line_blocks(file)), wanted):
+        lines = compress(chain.from_iterable(line_blocks(file)), wanted)
+        for line in islice(lines, max(0, int(wanted.sum()) - REMEMBERED), None):
             beat()
             yield line
 

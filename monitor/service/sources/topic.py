@@ -1,6 +1,7 @@
 """The writings topic, shared among workers by a consumer group. The store, not Kafka, has the offsets."""
 
 import math
+from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
 from threading import Event
@@ -38,7 +39,7 @@ class TopicSource:
         stop: Event,
         authors: Authors,
     ) -> None:
-        self._authors = authors
+        self._authors, self._shared_by = authors, 1
         self._cluster, self._metrics, self._health, self._stop = cluster, metrics, health, stop
         self._connect = partial(Session, settings, cluster, store, metrics, stop, self._note_skipped)
         with cluster.plain_errors():
@@ -73,9 +74,13 @@ class TopicSource:
         return ranges
 
     def _note_skipped(self, place: TopicPartition, end: int, shared_by: int) -> None:
-        start = max(0, end - REMEMBERED // shared_by)
-        again = partial(reread, self._cluster, self._health, self._stop, place, start, end)
-        self._authors.note_skipped(str(place), end - start, again)
+        self._shared_by = shared_by
+        self._authors.note_skipped(str(place), partial(self._reread, place, end))
+
+    def _reread(self, place: TopicPartition, end: int) -> Iterable[bytes]:
+        """A partition's share is worked out only now, since the worker may have gained others."""
+        start = max(0, end - REMEMBERED // self._shared_by)
+        return reread(self._cluster, self._health, self._stop, place, start, end)
 
     def partitions(self) -> dict[int, Partition]:
         """Every partition by its number, whichever worker reads it. Call after a read that gave records."""
